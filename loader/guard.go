@@ -1,0 +1,93 @@
+//go:build (!noopencl && linux && !(mips || mipsle || mips64 || mips64le)) || (!noopencl && darwin && !ios)
+
+package loader
+
+import (
+	"os/signal"
+	"runtime"
+	"sync"
+	"syscall"
+)
+
+// The signals that drivers take over are all below the real-time ones.
+const signalCount = 32
+
+const ignoreHandler = 1 // SIG_IGN
+
+// handlers is what the running Guards have to preserve.
+var handlers struct {
+	sync.Mutex
+	guards  int
+	wanted  [signalCount]action
+	ignored [signalCount]bool // by os/signal, when wanted was read
+}
+
+func guard(f func()) {
+	runtime.LockOSThread() // the signal stack belongs to the thread
+	defer runtime.UnlockOSThread()
+	defer restoreStack(currentStack())
+	enterGuard()
+	defer leaveGuard()
+	f()
+}
+
+// enterGuard reads the handlers, unless another Guard is running: its driver
+// may have replaced them by now.
+func enterGuard() {
+	handlers.Lock()
+	defer handlers.Unlock()
+	if handlers.guards++; handlers.guards > 1 {
+		return
+	}
+	for sig := syscall.Signal(1); sig < signalCount; sig++ {
+		handlers.wanted[sig], handlers.ignored[sig] = currentAction(sig), signal.Ignored(sig)
+	}
+}
+
+func leaveGuard() {
+	handlers.Lock()
+	defer handlers.Unlock()
+	handlers.guards--
+	for sig := syscall.Signal(1); sig < signalCount; sig++ {
+		if now := currentAction(sig); now.handler != handlers.wanted[sig].handler {
+			want := choose(sig, now)
+			if want != now {
+				setAction(sig, want)
+			}
+			handlers.wanted[sig], handlers.ignored[sig] = want, signal.Ignored(sig)
+		}
+	}
+}
+
+// choose decides what becomes of a signal whose handler changed under a Guard,
+// be it by the driver or by the program's own use of os/signal.
+func choose(sig syscall.Signal, now action) action {
+	// Go has one handler for all signals, and drivers leave SIGURG alone.
+	before, goAction := handlers.wanted[sig], handlers.wanted[syscall.SIGURG]
+	switch {
+	case sig == syscall.SIGFPE && now.handler > ignoreHandler:
+		return divisionAction(before, now)
+	case signal.Ignored(sig) && (now.handler == ignoreHandler || !handlers.ignored[sig]):
+		return action{handler: ignoreHandler}
+	case now.handler == goAction.handler, handlers.ignored[sig] && !signal.Ignored(sig):
+		return goAction
+	}
+	return before
+}
+
+// divisionAction settles SIGFPE after a driver has set it. PoCL's handler steps
+// over a kernel's division by zero, so it stays; Go tests its divisors and needs
+// no signal. LLVM's crash handler, which is good for one signal only, goes.
+func divisionAction(before, now action) action {
+	if now.flags&oneShot != 0 {
+		return before
+	}
+	now.flags |= onStack // goroutines' stacks have no room for a handler
+	return now
+}
+
+func restoreStack(before stack) {
+	if currentStack() != before {
+		setStack(before)
+	}
+}

@@ -1,0 +1,25 @@
+//go:build !windows && !noopencl && (windows || (darwin && !ios) || (netbsd && (amd64 || arm64)) || (linux && !android && (386 || amd64 || arm || arm64 || loong64 || ppc64le || riscv64)) || (cgo && (android || ios || (freebsd && (amd64 || arm64)) || (linux && s390x))))
+
+package loader
+
+import (
+	"runtime"
+
+	"github.com/ebitengine/purego"
+)
+
+func openLibrary(name string) (library, error) {
+	// dlerror's message is per thread, and purego fetches it in a second call.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	// Lazy binding, as in the ICD loaders: some drivers import functions that
+	// they never call and that nothing defines.
+	handle, err := purego.Dlopen(name, purego.RTLD_LAZY|purego.RTLD_LOCAL)
+	return library(handle), err
+}
+
+// symbol returns the address of an export, or 0.
+func (l library) symbol(name string) uintptr {
+	address, _ := purego.Dlsym(uintptr(l), name)
+	return address
+}
