@@ -3,6 +3,7 @@
 package loader
 
 import (
+	"slices"
 	"sync"
 	"syscall"
 
@@ -85,7 +86,7 @@ func driverSigaction(number int32, act, old uintptr) uintptr {
 	case sig == syscall.SIGFPE:
 		before := currentAction(sig)
 		defer func() { setAction(sig, divisionAction(before, currentAction(sig))) }()
-	case sig < signalCount:
+	case slices.Contains(watched[:], sig):
 		act = 0
 	}
 	return Call(libc().sigaction, uintptr(sig), act, old)

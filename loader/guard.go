@@ -9,8 +9,14 @@ import (
 	"syscall"
 )
 
-// The signals that drivers take over are all below the real-time ones.
-const signalCount = 32
+// watched lists the signals that LLVM takes over.
+var watched = [...]syscall.Signal{
+	syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGILL, syscall.SIGTRAP, syscall.SIGABRT,
+	syscall.SIGBUS, syscall.SIGFPE, syscall.SIGUSR1, syscall.SIGSEGV, syscall.SIGUSR2, syscall.SIGPIPE,
+	syscall.SIGTERM, syscall.SIGXCPU, syscall.SIGXFSZ, syscall.SIGSYS,
+}
+
+const signalCount = 32 // real-time signals aside
 
 const ignoreHandler = 1 // SIG_IGN
 
@@ -39,7 +45,7 @@ func enterGuard() {
 	if handlers.guards++; handlers.guards > 1 {
 		return
 	}
-	for sig := syscall.Signal(1); sig < signalCount; sig++ {
+	for _, sig := range watched {
 		handlers.wanted[sig], handlers.ignored[sig] = currentAction(sig), signal.Ignored(sig)
 	}
 }
@@ -48,7 +54,7 @@ func leaveGuard() {
 	handlers.Lock()
 	defer handlers.Unlock()
 	handlers.guards--
-	for sig := syscall.Signal(1); sig < signalCount; sig++ {
+	for _, sig := range watched {
 		if now := currentAction(sig); now.handler != handlers.wanted[sig].handler {
 			want := choose(sig, now)
 			if want != now {
@@ -63,7 +69,7 @@ func leaveGuard() {
 // be it by the driver or by the program's own use of os/signal.
 func choose(sig syscall.Signal, now action) action {
 	// Go has one handler for all signals, and drivers leave SIGURG alone.
-	before, goAction := handlers.wanted[sig], handlers.wanted[syscall.SIGURG]
+	before, goAction := handlers.wanted[sig], currentAction(syscall.SIGURG)
 	switch {
 	case sig == syscall.SIGFPE && now.handler > ignoreHandler:
 		return divisionAction(before, now)

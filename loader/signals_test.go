@@ -88,9 +88,9 @@ func TestSignalsSurviveTheDriver(t *testing.T) {
 		fmt.Println(err)
 	}
 	for _, p := range platforms {
-		// Only PoCL on x86 both traps on a zero divisor and promises to survive it.
+		// Of our drivers only PoCL traps on a zero divisor, and it recovers only on amd64.
 		divisor := int32(1)
-		if nameOf(p) == "Portable Computing Language" {
+		if nameOf(p) == "Portable Computing Language" && runtime.GOARCH == "amd64" {
 			divisor = 0
 		}
 		divideOnDevice(t, p, divisor)
