@@ -1,4 +1,4 @@
-//go:build !noopencl && (linux || darwin) && !android && !ios
+//go:build !noopencl && !android && !ios && (darwin || linux && (386 || amd64 || arm || arm64))
 
 package loader_test
 
@@ -31,7 +31,7 @@ func runChild(t *testing.T, test, dir string, env ...string) string {
 		args = append([]string{wrapper}, args...)
 	}
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Dir, cmd.Env = dir, append(append(os.Environ(), "LOADER_TEST_CHILD=1"), env...)
+	cmd.Dir, cmd.Env = dir, append(append(os.Environ(), "LOADER_TEST_CHILD=1", "GORACE=atexit_sleep_ms=0"), env...)
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("child: %v\n%s", err, out)

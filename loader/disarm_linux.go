@@ -59,6 +59,8 @@ func disarmTree(name string) {
 // disarmDriversOf covers the drivers of an ICD loader, which loads and starts
 // them all within one call. It must look into each with dlsym before it can
 // start it, and dlsym, unlike dlopen, does not search by who calls it.
+//
+// It must follow disarm(lib).
 func disarmDriversOf(lib library) {
 	link := lib.linkMap()
 	if link == nil {

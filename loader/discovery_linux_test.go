@@ -1,4 +1,4 @@
-//go:build !noopencl && !android
+//go:build !noopencl && !android && (386 || amd64 || arm || arm64)
 
 package loader_test
 

@@ -21,7 +21,7 @@ func Example() {
 	}
 	for _, p := range platforms {
 		const slot = 93 // in cl_icd.h
-		fmt.Println(p.Library, "can split devices:", p.Symbol("clCreateSubDevices", slot) != 0)
+		fmt.Println("can split devices:", p.Symbol("clCreateSubDevices", slot) != 0)
 	}
 }
 

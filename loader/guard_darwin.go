@@ -36,22 +36,22 @@ var libSystem = sync.OnceValues(func() (sigaction, sigaltstack uintptr) {
 
 func currentAction(sig syscall.Signal) (a action) {
 	sigaction, _ := libSystem()
-	status(sigaction, uintptr(sig), 0, uintptr(unsafe.Pointer(&a)))
+	callWithPointers(sigaction, uintptr(sig), 0, uintptr(unsafe.Pointer(&a)))
 	return a
 }
 
 func setAction(sig syscall.Signal, a action) {
 	sigaction, _ := libSystem()
-	status(sigaction, uintptr(sig), uintptr(unsafe.Pointer(&a)), 0)
+	callWithPointers(sigaction, uintptr(sig), uintptr(unsafe.Pointer(&a)), 0)
 }
 
 func currentStack() (s stack) {
 	_, sigaltstack := libSystem()
-	status(sigaltstack, 0, uintptr(unsafe.Pointer(&s)))
+	callWithPointers(sigaltstack, 0, uintptr(unsafe.Pointer(&s)))
 	return s
 }
 
 func setStack(s stack) {
 	_, sigaltstack := libSystem()
-	status(sigaltstack, uintptr(unsafe.Pointer(&s)), 0)
+	callWithPointers(sigaltstack, uintptr(unsafe.Pointer(&s)), 0)
 }

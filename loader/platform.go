@@ -15,8 +15,6 @@ import (
 type Platform struct {
 	// ID is the cl_platform_id.
 	ID uintptr
-	// Library names the library or the driver that listed the platform.
-	Library string
 
 	name, version string
 	exports       library   // what listed the platform, unless that is a driver
@@ -69,7 +67,7 @@ func (p *Platform) Symbol(name string, slot int) uintptr {
 
 // libraryPlatforms returns the platforms of a library that exports the API.
 // A library that the user named may be a tracer, so its calls are not bypassed.
-func libraryPlatforms(lib library, name string, named bool) ([]*Platform, error) {
+func libraryPlatforms(lib library, named bool) ([]*Platform, error) {
 	disarmDriversOf(lib)
 	ids, err := listPlatforms(lib.symbol("clGetPlatformIDs"))
 	if err != nil {
@@ -83,13 +81,17 @@ func libraryPlatforms(lib library, name string, named bool) ([]*Platform, error)
 		if id == 0 {
 			continue
 		}
-		p := &Platform{ID: id, Library: name, exports: lib, bypass: bypass}
+		p := &Platform{ID: id, exports: lib, bypass: bypass}
 		p.describe()
 		// Without this extension, as on macOS, a handle need not be a pointer.
 		if slices.Contains(strings.Fields(p.info(platformExtensions)), "cl_khr_icd") {
 			p.table = dispatchTable(id, tableLength(p.version))
 			if p.table != nil && p.table[slotGetPlatformIDs] == icd2Tag {
-				p.table = nil // the loader dispatches, and the slots may all be empty
+				// Dispatch is the loader's. The driver may still fill the table for older loaders.
+				p.bypass = false
+				if p.table[slotGetPlatformInfo] == 0 {
+					p.table = nil
+				}
 			}
 		}
 		platforms = append(platforms, p)
@@ -98,7 +100,7 @@ func libraryPlatforms(lib library, name string, named bool) ([]*Platform, error)
 }
 
 // driverPlatforms does an ICD loader's work for one driver.
-func driverPlatforms(lib library, name string) ([]*Platform, error) {
+func driverPlatforms(lib library) ([]*Platform, error) {
 	list := lib.driverFunction("clIcdGetPlatformIDsKHR")
 	if list == 0 {
 		return nil, errors.New("not an installable driver: it lacks clIcdGetPlatformIDsKHR")
@@ -109,7 +111,7 @@ func driverPlatforms(lib library, name string) ([]*Platform, error) {
 	}
 	var platforms []*Platform
 	for _, id := range ids {
-		p := &Platform{ID: id, Library: name, table: dispatchTable(id, tableLength(""))}
+		p := &Platform{ID: id, table: dispatchTable(id, tableLength(""))}
 		if p.table != nil && p.table[slotGetPlatformIDs] == icd2Tag {
 			if p.lookup = lib.driverFunction("clIcdGetFunctionAddressForPlatformKHR"); p.lookup == 0 {
 				continue
@@ -186,10 +188,10 @@ func (p *Platform) start() {
 	switch {
 	case get == 0:
 	case wordSize == 8:
-		status(get, p.ID, allTypes, 0, 0, uintptr(unsafe.Pointer(&count)))
+		callWithPointers(get, p.ID, allTypes, 0, 0, uintptr(unsafe.Pointer(&count)))
 	case runtime.GOARCH == "arm": // a 64-bit argument starts at an even register
-		status(get, p.ID, 0, allTypes, 0, 0, 0, uintptr(unsafe.Pointer(&count)))
+		callWithPointers(get, p.ID, 0, allTypes, 0, 0, 0, uintptr(unsafe.Pointer(&count)))
 	default:
-		status(get, p.ID, allTypes, 0, 0, 0, uintptr(unsafe.Pointer(&count)))
+		callWithPointers(get, p.ID, allTypes, 0, 0, 0, uintptr(unsafe.Pointer(&count)))
 	}
 }

@@ -15,6 +15,7 @@ import (
 // A System is what [Open] found: an OpenCL library, the drivers that were
 // loaded beside it, or both. It is safe for concurrent use.
 type System struct {
+	path      string // the one library to try, or ""
 	platforms []*Platform
 	failures  []error // each starts with the name of what was tried
 }
@@ -42,9 +43,9 @@ func Open(path string) (*System, error) {
 	if s := opened.systems[path]; s != nil {
 		return s, nil
 	}
-	s := new(System)
+	s := &System{path: path}
 	var err error
-	Guard(func() { err = s.discover(path) })
+	Guard(func() { err = s.discover() })
 	if err != nil {
 		return nil, err
 	}
@@ -64,12 +65,12 @@ func (s *System) Platforms() ([]*Platform, error) {
 	return slices.Clone(s.platforms), nil
 }
 
-func (s *System) discover(path string) error {
+func (s *System) discover() error {
 	var found bool
-	if path != "" {
-		found = s.addLibrary(path, true)
+	if s.path != "" {
+		found = s.addLibrary(s.path)
 	} else {
-		found = slices.ContainsFunc(Libraries(), func(name string) bool { return s.addLibrary(name, false) })
+		found = slices.ContainsFunc(Libraries(), s.addLibrary)
 		if hasVendorFolders {
 			s.addDrivers(Drivers())
 		}
@@ -84,7 +85,7 @@ func (s *System) discover(path string) error {
 }
 
 // addLibrary reports whether name loads, even if it has no platform.
-func (s *System) addLibrary(name string, named bool) bool {
+func (s *System) addLibrary(name string) bool {
 	lib, err := load(name)
 	if err != nil {
 		s.failures = append(s.failures, err)
@@ -93,9 +94,9 @@ func (s *System) addLibrary(name string, named bool) bool {
 	var platforms []*Platform
 	Guard(func() {
 		if lib.isDriver() {
-			platforms, err = driverPlatforms(lib, name)
+			platforms, err = driverPlatforms(lib)
 		} else {
-			platforms, err = libraryPlatforms(lib, name, named)
+			platforms, err = libraryPlatforms(lib, s.path != "")
 		}
 	})
 	if err != nil {
@@ -157,7 +158,7 @@ func (d Driver) platforms() (platforms []*Platform, err error) {
 	if err != nil {
 		return nil, err
 	}
-	Guard(func() { platforms, err = driverPlatforms(lib, d.Library) })
+	Guard(func() { platforms, err = driverPlatforms(lib) })
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", d.Library, err)
 	}
@@ -175,5 +176,9 @@ func (p *Platform) isNVIDIA() bool { return strings.HasPrefix(p.name, "NVIDIA") 
 
 // failure lists what was tried under one of the sentinels.
 func (s *System) failure(sentinel error) error {
-	return fmt.Errorf("%w; tried:\n%w", sentinel, errors.Join(s.failures...))
+	advice := "install the GPU's OpenCL driver, or PoCL for the CPU"
+	if s.path != "" {
+		advice = "correct or unset OPENCL_LIBRARY, or the option that names the library"
+	}
+	return fmt.Errorf("%w (%s); tried:\n%w", sentinel, advice, errors.Join(s.failures...))
 }
