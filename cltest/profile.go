@@ -1,0 +1,145 @@
+package cltest
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/opencl/opencl/api"
+)
+
+// A Platform describes a platform and its devices. Start from a profile, such
+// as [Default], and change what the test is about. [New] takes a copy.
+type Platform struct {
+	Name, Vendor string
+	Devices      []Device
+
+	// Version is the OpenCL version of the platform and its devices, "3.0" if
+	// empty. Newer calls give an error that matches [errors.ErrUnsupported].
+	Version string
+
+	// NoBinaryArgInfo leaves a program made from a binary without argument
+	// information, as NVIDIA's and Intel's drivers do.
+	NoBinaryArgInfo bool
+
+	// RejectsBinaries makes the driver refuse even its own binaries.
+	RejectsBinaries bool
+}
+
+// A Device describes a device. A number left at zero takes the value in
+// parentheses. [New] takes a copy.
+type Device struct {
+	Name       string
+	Type       api.DeviceType // (a GPU)
+	Extensions []string       // "cl_khr_fp64" gives it doubles
+
+	// DriverVersion is "1.0" if empty. A driver refuses the binaries of any other.
+	DriverVersion string
+
+	ComputeUnits     int   // (8)
+	MaxWorkGroupSize int   // (256)
+	LocalMemory      int   // in bytes (32 KiB)
+	Memory           int64 // in bytes (1 GiB); allocations beyond it fail
+
+	// LazyAllocation makes a buffer take its memory at first use, so that
+	// running out fails the command and not the creation, as on NVIDIA.
+	LazyAllocation bool
+
+	UnifiedMemory bool // true for a CPU or an integrated GPU
+	Images        bool
+	OutOfOrder    bool
+	Pipes         bool
+	SubDevices    bool
+	SVM           api.DeviceSVMCapabilities
+
+	// GLContext is the one OpenGL context, or CGL share group, that the device
+	// can share with. Zero means none.
+	GLContext uintptr
+
+	// Info adds or replaces answers to clGetDeviceInfo. A value is a string, a
+	// bool, an int for a size_t, a sized number, or a slice or struct of
+	// numbers. A nil value makes the query fail.
+	Info map[api.DeviceInfo]any
+}
+
+func (d Device) withDefaults() Device {
+	d.Type = cmp.Or(d.Type, api.DeviceTypeGPU)
+	d.DriverVersion = cmp.Or(d.DriverVersion, "1.0")
+	d.ComputeUnits = cmp.Or(d.ComputeUnits, 8)
+	d.MaxWorkGroupSize = cmp.Or(d.MaxWorkGroupSize, 256)
+	d.LocalMemory = cmp.Or(d.LocalMemory, 32<<10)
+	d.Memory = cmp.Or(d.Memory, 1<<30)
+	d.Extensions = slices.Clone(d.Extensions)
+	if d.GLContext != 0 && !slices.Contains(d.Extensions, appleGLSharing) {
+		d.Extensions = append(d.Extensions, "cl_khr_gl_sharing")
+	}
+	return d
+}
+
+const (
+	fp64           = "cl_khr_fp64"
+	appleGLSharing = "cl_APPLE_gl_sharing"
+)
+
+// Default is an OpenCL 3.0 platform with one integrated GPU that has every
+// feature but OpenGL sharing.
+func Default() Platform {
+	return Platform{Name: "cltest", Vendor: "cltest", Devices: []Device{{
+		Name:          "Fake GPU",
+		Extensions:    []string{fp64},
+		UnifiedMemory: true,
+		Images:        true,
+		OutOfOrder:    true,
+		Pipes:         true,
+		SubDevices:    true,
+		SVM:           api.DeviceSVMCoarseGrainBuffer | api.DeviceSVMFineGrainBuffer,
+	}}}
+}
+
+// Apple is the OpenCL 1.2 platform of macOS: a CPU, listed before a GPU of the
+// same name that has no doubles. Neither has out-of-order queues.
+func Apple() Platform {
+	return Platform{Name: "Apple", Vendor: "Apple", Version: "1.2", Devices: []Device{
+		{Name: "Apple M1", Type: api.DeviceTypeCPU, UnifiedMemory: true, Images: true, Extensions: []string{appleGLSharing, fp64}},
+		{Name: "Apple M1", Type: api.DeviceTypeGPU, UnifiedMemory: true, Images: true, Extensions: []string{appleGLSharing}},
+	}}
+}
+
+// TwinNVIDIA is an OpenCL 3.0 platform with two identical discrete cards. They
+// allocate at first use, and their binaries carry no argument information.
+func TwinNVIDIA() Platform {
+	card := func(bus uint32) Device {
+		return Device{
+			Name:             "NVIDIA GeForce GTX 1080",
+			Extensions:       []string{fp64, "cl_khr_pci_bus_info", "cl_nv_device_attribute_query"},
+			DriverVersion:    "580.65.06",
+			ComputeUnits:     20,
+			MaxWorkGroupSize: 1024,
+			LocalMemory:      48 << 10,
+			LazyAllocation:   true,
+			Images:           true,
+			OutOfOrder:       true,
+			SVM:              api.DeviceSVMCoarseGrainBuffer,
+			Info: map[api.DeviceInfo]any{
+				api.DeviceVendorID:                 uint32(0x10de),
+				api.DeviceComputeCapabilityMajorNV: uint32(6),
+				api.DeviceComputeCapabilityMinorNV: uint32(1),
+				api.DeviceRegistersPerBlockNV:      uint32(65536),
+				api.DeviceWarpSizeNV:               uint32(32),
+				api.DeviceGPUOverlapNV:             true,
+				api.DeviceKernelExecTimeoutNV:      false,
+				api.DeviceIntegratedMemoryNV:       false,
+				api.DevicePCIBusInfoKHRInfo:        []uint32{0, bus, 0, 0},
+			},
+		}
+	}
+	return Platform{Name: "NVIDIA CUDA", Vendor: "NVIDIA Corporation", NoBinaryArgInfo: true, Devices: []Device{card(1), card(2)}}
+}
+
+// OpenCL11 is an OpenCL 1.1 platform with one discrete GPU. It has no fill, no
+// marker or barrier with a wait list and no argument information, and makes
+// images by clCreateImage2D and clCreateImage3D only.
+func OpenCL11() Platform {
+	return Platform{Name: "cltest 1.1", Vendor: "cltest", Version: "1.1", Devices: []Device{
+		{Name: "Old GPU", Images: true, OutOfOrder: true},
+	}}
+}
