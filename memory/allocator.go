@@ -45,9 +45,6 @@ type Config struct {
 	MaxBlock int
 	// Logger receives each allocation, unreference and free at debug level.
 	Logger *slog.Logger
-	// Reclaim is the last resort when memory has run out and the cache is
-	// empty. The allocation is tried again for as long as it returns true.
-	Reclaim func() bool
 }
 
 // Stats is a snapshot of an allocator's usage.
@@ -152,19 +149,13 @@ func (a *Allocator[H]) createOrEvict(size int, freed uint64) (H, error) {
 	drained := false
 	for {
 		handle, err := a.create(size)
-		if !clerrors.IsOutOfMemory(err) {
+		if drained || !clerrors.IsOutOfMemory(err) {
 			return handle, err
 		}
-		if !drained {
-			before := freed
-			if drained, freed = a.makeRoom(size); freed != before {
-				continue
-			}
-		}
-		if a.cfg.Reclaim == nil || !a.cfg.Reclaim() {
+		before := freed
+		if drained, freed = a.makeRoom(size); freed == before {
 			return handle, err
 		}
-		drained, freed = a.makeRoom(size)
 	}
 }
 

@@ -160,26 +160,6 @@ func TestOtherErrorsKeepTheCache(t *testing.T) {
 	}
 }
 
-func TestReclaim(t *testing.T) {
-	var dropped []*memory.Block[int]
-	p := newPool(t, &device{capacity: 100}, memory.Config{Reclaim: func() bool {
-		if len(dropped) == 0 {
-			return false
-		}
-		dropped[0].Unref()
-		dropped = dropped[1:]
-		return true
-	}})
-	dropped = append(dropped, p.alloc(30, ""), p.alloc(30, ""), p.alloc(30, ""))
-	p.alloc(70, "")
-	if len(dropped) != 1 {
-		t.Errorf("%d blocks were left, want 1", len(dropped))
-	}
-	if _, err := p.Alloc(31, ""); !clerrors.IsOutOfMemory(err) || len(dropped) != 0 {
-		t.Errorf("got %v with %d blocks left", err, len(dropped))
-	}
-}
-
 func TestLimits(t *testing.T) {
 	for _, tc := range []struct {
 		cfg  memory.Config
