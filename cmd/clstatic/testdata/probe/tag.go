@@ -1,0 +1,5 @@
+//go:build mine
+
+package main
+
+func init() { tag = "tagged" }
