@@ -1,4 +1,4 @@
-//go:build !noopencl && !android && !ios && (darwin || linux && (386 || amd64 || arm || arm64))
+//go:build !noopencl && !android && !ios && (darwin || (linux && (386 || amd64 || arm || arm64)))
 
 package loader_test
 
