@@ -1,0 +1,111 @@
+// Command bench measures package cl against plain C, a thin cgo binding, a
+// purego.RegisterFunc binding and PyOpenCL, and prints a Markdown table.
+// docs/performance.md has the method.
+//
+// Building it takes cgo and the OpenCL headers. The binary then needs only a C
+// compiler and libOpenCL.so.1, so it can be copied to the machine to measure.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/opencl/opencl/cl"
+)
+
+// A group is a few rows that share a process. Each group gets a new one, since
+// drivers remember: after one user event, NVIDIA's keeps a core busy for good.
+type group struct {
+	name string
+	run  func()
+}
+
+var groups = []group{
+	{"launch/null", launchOnNull},
+	{"launch/device", launchOnDevice},
+	{"launch/parallel", launchInParallel},
+	{"transfer/large", largeTransfers},
+	{"transfer/first", firstTransfer},
+	{"transfer/sizes", everySize},
+	{"transfer/sizes-2procs", everySizeOnTwoProcs},
+	{"pool/reuse", poolReuse},
+	{"pool/cycle", poolCycle},
+	{"wait", longWaits},
+	{"build", warmBuild},
+	{"start", processStart},
+	{"stream", stream},
+	{"rest/memory", otherMemory},
+	{"rest/events", events},
+	{"rest/cldemo", reports},
+	{"command-buffer", commandBuffers},
+}
+
+var (
+	rowsFlag    = flag.String("rows", "", "run the groups of rows whose names match this `regexp`")
+	listFlag    = flag.Bool("list", false, "print the names of the groups")
+	deviceFlag  = flag.String("device", "", "measure the device that matches `\"[#k] [text]\"` (default $OPENCL_DEVICE, or the best)")
+	timeFlag    = flag.Duration("time", 250*time.Millisecond, "how long to go on with the rounds of each comparison")
+	limitFlag   = flag.Duration("timeout", 2*time.Minute, "how long one group may take")
+	largestFlag = flag.Int("largest", 1024, "leave out transfers of more than this many `MiB`")
+	cldemoFlag  = flag.String("cldemo", "", "the `path` of a built cldemo (default: build one with go)")
+	pythonFlag  = flag.String("python", "/usr/bin/python3", "the `path` of a Python that has PyOpenCL")
+	profileFlag = flag.String("cpuprofile", "", "write a CPU profile of each group to this `folder`")
+)
+
+func main() {
+	flag.Parse()
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	if role := os.Getenv(roleVariable); role != "" {
+		return play(role)
+	}
+	if flag.NArg() > 0 {
+		return fmt.Errorf("unexpected operand %q; choose rows with -rows", flag.Arg(0))
+	}
+	pattern, err := regexp.Compile(*rowsFlag)
+	if err != nil {
+		return fmt.Errorf("-rows: %w", err)
+	}
+	chosen := slices.DeleteFunc(slices.Clone(groups), func(g group) bool { return !pattern.MatchString(g.name) })
+	if len(chosen) == 0 {
+		return errors.New("-rows matches no group; -list prints their names")
+	}
+	if *listFlag {
+		for _, g := range chosen {
+			fmt.Println(g.name)
+		}
+		return nil
+	}
+
+	devices, err := cl.Devices(cl.Prefer(*deviceFlag))
+	if err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp("", "opencl-bench")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch) //nolint:errcheck // a temporary folder
+	if err := errors.Join(os.Setenv(scratchVariable, scratch), os.Setenv("OPENCL_CACHE_DIR", scratch+"/cache")); err != nil {
+		return err
+	}
+	var rows []row
+	for _, g := range chosen {
+		start := time.Now()
+		rows = append(rows, g.inChild()...)
+		fmt.Fprintf(os.Stderr, "%-24s%.1f s\n", g.name, time.Since(start).Seconds())
+	}
+	printSetting(os.Stdout, devices[0])
+	printTables(os.Stdout, rows)
+	return nil
+}
