@@ -65,6 +65,8 @@ int clGetDeviceInfo(handle d, QUERY) {
 
 int clGetContextInfo(handle c, QUERY) { VALUE(handle, &device); } // devices
 
+int clGetCommandQueueInfo(handle q, QUERY) { VALUE(handle, &context); } // context
+
 int clGetProgramInfo(handle p, QUERY) {
 	switch (query) {
 	case 0x1161: VALUE(handle, &context); // context
