@@ -36,6 +36,7 @@ type branch struct {
 type state struct {
 	macros   map[string]macro
 	guards   map[string]bool // the macros that guard whole files
+	doubted  map[string]bool // the guards of files that an uncertain arm included
 	trail    []change
 	recent   []string // the macros changed since the last forget
 	branches []branch
@@ -101,10 +102,9 @@ func (s *state) leaveArm() *branch {
 		if s.macros[c.name] = c.old; !c.had {
 			delete(s.macros, c.name)
 		}
-		// A file that may have been included counts as not yet included. Its
-		// guard still protects it, and its own includes are then put in once
-		// and not once for each path that leads to them.
-		if c.had || !s.guards[c.name] {
+		if !c.had && s.guards[c.name] {
+			s.doubted[c.name] = true
+		} else {
 			b.changed = append(b.changed, c.name)
 		}
 	}
@@ -144,7 +144,7 @@ func (s *state) condition(f *File, i int) truth {
 	}
 	m, touched := s.macros[name]
 	switch {
-	case !touched && negated && (name == f.guard || !s.blind && setsOwnMacro(name, f.directives[i+1:])):
+	case !touched && negated && (name == f.guard || !s.blind && !s.doubted[name] && setsOwnMacro(name, f.directives[i+1:])):
 		return yes
 	case !touched:
 		return maybe // each driver predefines its own set of names

@@ -59,8 +59,12 @@ func (in *inliner) include(c *cursor, d directive) error {
 		return nil
 	}
 	in.cut(c, d)
+	implied := len(in.implied)
 	if err := in.file(f); err != nil {
 		return err
+	}
+	if len(in.branches) > c.depth {
+		in.implied = in.implied[:implied]
 	}
 	in.line(c, d.next)
 	return nil

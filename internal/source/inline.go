@@ -15,7 +15,10 @@ type inliner struct {
 	found  map[lookup]found
 	stack  []*File // the files being written, outermost first
 	once   []*File // the files seen that have #pragma once
-	edits  int     // directives replaced so far
+	// implied lists the guards that the files being written are sure to have
+	// defined by their end, whenever they are compiled.
+	implied []string
+	edits   int // directives replaced so far
 
 	includes      int
 	incomplete    bool
@@ -27,7 +30,7 @@ type inliner struct {
 
 func newInliner(defines []directive) *inliner {
 	in := &inliner{found: map[lookup]found{}}
-	in.macros, in.guards = map[string]macro{}, map[string]bool{}
+	in.macros, in.guards, in.doubted = map[string]macro{}, map[string]bool{}, map[string]bool{}
 	for _, d := range defines {
 		in.define(d)
 	}
@@ -39,6 +42,7 @@ type cursor struct {
 	*File
 	copied int    // the text before this has been dealt with
 	name   string // what messages call the file, which #line can change
+	depth  int    // the number of open conditionals around the file's unconditional text
 	shift  int    // what #line has added to the line numbers
 }
 
@@ -58,11 +62,17 @@ func (in *inliner) file(f *File) error {
 	in.stack = append(in.stack, f)
 	defer func() { in.stack = in.stack[:len(in.stack)-1] }()
 
+	if in.doubted[guard] {
+		defer in.mayBeRepeated()()
+	}
 	in.out.Grow(len(f.text) + 2*len(f.name) + 64)
 	if f.once {
 		fmt.Fprintf(&in.out, "#ifndef %s\n", guard)
 	}
-	c := &cursor{File: f, name: f.name}
+	c := &cursor{File: f, name: f.name, depth: len(in.branches)}
+	if f.guard != "" {
+		c.depth++
+	}
 	in.line(c, 1)
 	code := 0
 	for i, d := range f.directives {
@@ -77,7 +87,29 @@ func (in *inliner) file(f *File) error {
 	if f.once {
 		in.out.WriteString("#endif\n")
 	}
+	if guard != "" {
+		in.implied = append(in.implied, guard)
+	}
 	return nil
+}
+
+// mayBeRepeated starts a file that the compiler may have seen already, and
+// returns the function that ends it. Its macros are then unknown, but its guard
+// and those of its headers are defined either way. Without that, a header would
+// be put in once for each path that leads to it.
+func (in *inliner) mayBeRepeated() (end func()) {
+	first, depth := len(in.implied), len(in.branches)
+	in.open(maybe, in.edits)
+	return func() {
+		if len(in.branches) != depth+1 {
+			return // the file has an error
+		}
+		sure := slices.DeleteFunc(slices.Clone(in.implied[first:]), func(guard string) bool { return in.macros[guard].defined != yes })
+		in.close(in.leaveArm())
+		for _, guard := range sure {
+			in.set(guard, macro{defined: yes})
+		}
+	}
 }
 
 // guardOf returns the macro that keeps f from being compiled twice, or "".
