@@ -45,3 +45,42 @@ func (p Prepared) Typedefs() map[string]string {
 	}
 	return types
 }
+
+// A Struct is a struct or union that the source spells out. It is plain data.
+type Struct struct {
+	Names   []string // the words around its braces: its tag, and any typedef's name
+	Members []string
+}
+
+var (
+	structHead = regexp.MustCompile(`\b(?:struct|union)\b([^{};=]{0,200})\{`)
+	declarator = regexp.MustCompile(`(\w+)\s*(?:[;,\[:]|__attribute__)`)
+	identifier = regexp.MustCompile(`\w+`)
+)
+
+// Structs lists the outermost structs in the text, in any branch. The members
+// of one that is nested count as its parent's.
+func (p Prepared) Structs() []Struct {
+	var structs []Struct
+	for text := plain(p.Text); ; {
+		head := structHead.FindStringSubmatchIndex(text)
+		if head == nil {
+			return structs
+		}
+		end := head[1]
+		for depth := 1; depth > 0 && end < len(text); end++ {
+			switch text[end] {
+			case '{':
+				depth++
+			case '}':
+				depth--
+			}
+		}
+		tail, _, _ := strings.Cut(text[end:min(end+200, len(text))], ";")
+		s := Struct{Names: identifier.FindAllString(text[head[2]:head[3]]+" "+tail, -1)}
+		for _, match := range declarator.FindAllStringSubmatch(text[head[1]:end], -1) {
+			s.Members = append(s.Members, match[1])
+		}
+		structs, text = append(structs, s), text[end:]
+	}
+}

@@ -1,0 +1,122 @@
+package progcache
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"slices"
+)
+
+// An entry is magic, key, payload, checksum. The magic is part of every key, so
+// changing its number retires all entries: do that when a payload's form changes.
+const (
+	family   = "\x89OpenCL-Go "
+	magic    = family + "1\n"
+	maxEntry = 1 << 30
+)
+
+// The reasons for which an entry is refused.
+var (
+	ErrDamaged = errors.New("it is cut short or damaged")
+	ErrForeign = errors.New("it was made for something else")
+)
+
+// Seal wraps payload so that Unseal notices any damage.
+func Seal(key Key, payload []byte) []byte {
+	data := slices.Concat([]byte(magic), key[:], payload)
+	return binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
+}
+
+// Sealed reports whether data looks like a result of Seal, of any version.
+func Sealed(data []byte) bool { return bytes.HasPrefix(data, []byte(family)) }
+
+// Unseal returns the payload that was sealed with key.
+func Unseal(key Key, data []byte) ([]byte, error) {
+	start, end := len(magic)+len(key), len(data)-crc32.Size
+	if end < start || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
+		return nil, ErrDamaged
+	}
+	if string(data[:len(magic)]) != magic || Key(data[len(magic):start]) != key {
+		return nil, ErrForeign
+	}
+	return data[start:end], nil
+}
+
+// A Codec writes a payload's fields or reads them back, so that one function
+// can state a format for both. It takes a fraction of the time of gob or JSON,
+// which would show in a hit. It is for one goroutine.
+type Codec struct {
+	data    []byte
+	reading bool
+	damaged bool
+}
+
+// Encode returns the fields that visit passes to the codec.
+func Encode(visit func(*Codec)) []byte {
+	var c Codec
+	visit(&c)
+	return c.data
+}
+
+// Decode sets the fields that visit passes to the codec.
+func Decode(payload []byte, visit func(*Codec)) error {
+	c := Codec{data: payload, reading: true}
+	if visit(&c); c.damaged || len(c.data) > 0 {
+		return ErrDamaged
+	}
+	return nil
+}
+
+// Int codes a number from 0 to 2^31-1.
+func Int[T ~int | ~uint8](c *Codec, v *T) {
+	if !c.reading {
+		c.data = binary.AppendUvarint(c.data, uint64(*v))
+		return
+	}
+	n, size := binary.Uvarint(c.data)
+	if *v = T(n); size <= 0 || n >= 1<<31 || uint64(*v) != n {
+		*v, c.damaged, c.data = 0, true, nil
+		return
+	}
+	c.data = c.data[size:]
+}
+
+// Bool codes a truth value.
+func Bool(c *Codec, v *bool) {
+	var n uint8
+	if *v {
+		n = 1
+	}
+	if Int(c, &n); c.reading {
+		*v = n != 0
+	}
+}
+
+// length codes the number of things that follow, each of a byte or more.
+func (c *Codec) length(n int) int {
+	if Int(c, &n); c.reading && n > len(c.data) {
+		n, c.damaged, c.data = 0, true, nil
+	}
+	return n
+}
+
+// Bytes codes a string, or a slice that then shares the payload's memory.
+func Bytes[T string | []byte](c *Codec, v *T) {
+	if n := c.length(len(*v)); c.reading {
+		*v, c.data = T(c.data[:n:n]), c.data[n:]
+	} else {
+		c.data = append(c.data, *v...)
+	}
+}
+
+// Slice codes each element of a slice with visit.
+func Slice[T any](c *Codec, v *[]T, visit func(*Codec, *T)) {
+	n := c.length(len(*v))
+	for i := 0; i < n && !c.damaged; i++ {
+		if c.reading {
+			*v = append((*v)[:i], *new(T))
+		}
+		visit(c, &(*v)[i])
+	}
+}
