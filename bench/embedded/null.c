@@ -120,6 +120,7 @@ handle clCreateCommandQueue(handle c, handle d, uint64_t properties, int *status
 handle clCreateBuffer(handle c, uint64_t flags, size_t size, void *host, int *status) { return fresh(status); }
 handle clCreateProgramWithSource(handle c, unsigned n, char **text, size_t *lengths, int *status) { return fresh(status); }
 handle clCreateKernel(handle p, const char *name, int *status) { return fresh(status); }
+int clCreateKernelsInProgram(handle p, unsigned n, handle *out, unsigned *count) { return list(fresh(NULL), out, count); }
 
 #define COMMAND(name, ...) \
 	int name(handle queue, ##__VA_ARGS__, unsigned n, handle *wait, handle *done) { return list(&event, done, NULL); }
