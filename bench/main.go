@@ -49,7 +49,7 @@ var (
 	rowsFlag    = flag.String("rows", "", "run the groups of rows whose names match this `regexp`")
 	listFlag    = flag.Bool("list", false, "print the names of the groups")
 	deviceFlag  = flag.String("device", "", "measure the device that matches `\"[#k] [text]\"` (default $OPENCL_DEVICE, or the best)")
-	timeFlag    = flag.Duration("time", 250*time.Millisecond, "how long to go on with the rounds of each comparison")
+	timeFlag    = flag.Duration("time", 150*time.Millisecond, "how long to go on with the rounds of each comparison")
 	limitFlag   = flag.Duration("timeout", 2*time.Minute, "how long one group may take")
 	largestFlag = flag.Int("largest", 1024, "leave out transfers of more than this many `MiB`")
 	cldemoFlag  = flag.String("cldemo", "", "the `path` of a built cldemo (default: build one with go)")
