@@ -23,6 +23,16 @@ jobs:
           init-shell: none
       - run: bash .ci/run
 
+  cross:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version: "1.25"
+      - run: make cross
+
   desktop:
     strategy:
       fail-fast: false
