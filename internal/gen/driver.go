@@ -15,7 +15,7 @@ var (
 	guarded = regexp.MustCompile(`^cl(IcdGetPlatformIDs|GetDeviceIDs|CreateContext|CreateProgramWith|(Build|Compile|Link)Program)`)
 
 	// wrapped calls are generated under an unexported name, for a hand-written method to call.
-	wrapped = []string{"clGetDeviceIDs", "clRetainContext", "clReleaseContext"}
+	wrapped = []string{"clRetainContext", "clReleaseContext"}
 )
 
 // leastRevision returns the version of its extension at which a call got the
@@ -126,9 +126,9 @@ func writeNative(out output, methods []*method) {
 }
 
 func (m *method) body() []string {
-	begin := "f := n.begin(" + m.head.name + ")"
+	begin := "f.begin(n, " + m.head.name + ")"
 	if m.has("platform") {
-		begin = "f := n.beginOn(platform, " + m.head.name + ")"
+		begin = "f.beginOn(n, platform, " + m.head.name + ")"
 	}
 	call := "f.call"
 	if guarded.MatchString(m.head.name) {
@@ -142,7 +142,7 @@ func (m *method) body() []string {
 		results += r.value + ", "
 	}
 	return slices.Concat(
-		[]string{begin, "defer f.end()"}, m.before,
+		[]string{"f := new(frame)", begin, "defer f.end()"}, m.before,
 		[]string{call + "(" + strings.Join(m.args, ", ") + ")"}, m.after,
 		[]string{"return " + results + "f.check(" + m.status + ")"})
 }
