@@ -1,0 +1,236 @@
+package cl_test
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/opencl/opencl/api"
+	"github.com/opencl/opencl/cl"
+	"github.com/opencl/opencl/cltest"
+)
+
+func TestAsyncCommands(t *testing.T) {
+	eachDriver(t, func(t *testing.T, c *cl.Context) {
+		q, add := c.Queue(), suiteKernel(t, c, "add")
+		a, b := must(cl.NewBuffer[int32](c, 4))(t), must(cl.NewBuffer[int32](c, 4))(t)
+		got := make([]int32, 3)
+		wrote := must(a.WriteAtAsync(q, []int32{1, 2}, 2))(t)
+		ran := must(q.LaunchAsync(add, cl.Range(4).After(wrote), a, int32(10)))(t)
+		copied := must(b.CopyAsync(q, a, ran))(t)
+		read := must(b.ReadAtAsync(q, got, 1, copied))(t)
+		<-read.Done()
+		wantSlice(t, got, []int32{10, 11, 12})
+		for _, e := range []*cl.Event{read, wrote, ran, copied, must(q.Marker(read))(t), must(q.Barrier())(t)} {
+			check(t, e.Wait(t.Context()))
+			if e.Status() != cl.StatusComplete {
+				t.Errorf("the status after Wait is %v", e.Status())
+			}
+		}
+		wantError(t, errOf(read.Profile()), cl.ErrInvalid, "cl.Profiling")
+		wantError(t, errOf(q.Marker(nil)), cl.ErrInvalid, "nil")
+		other := open(t, cl.WithDevices(c.Device()))
+		wantError(t, errOf(other.Queue().Marker(read)), cl.ErrInvalid, "another context")
+
+		polled := must(q.LaunchAsync(add, cl.Range(4), a, int32(1)))(t)
+		eventually(t, "polling sees the launch complete", func() bool { return polled.Status() == cl.StatusComplete })
+	})
+}
+
+func TestProfile(t *testing.T) {
+	eachDriver(t, func(t *testing.T, c *cl.Context) {
+		q := c.Queue()
+		if !q.Profiling() || q.OutOfOrder() || q.Context() != c || q.Device() != c.Device() {
+			t.Error("the queue misreports itself")
+		}
+		b := must(cl.NewBuffer[int32](c, 1024))(t)
+		e := must(q.LaunchAsync(suiteKernel(t, c, "add"), cl.Range(1024), b, int32(1)))(t)
+		p, err := e.Profile()
+		if on(c, "rusticl") && (err != nil || p == cl.Profile{}) {
+			t.Skip("this rusticl keeps no times")
+		}
+		check(t, err)
+		if p.Queued > p.Submitted || p.Submitted > p.Started || p.Duration() <= 0 || p.Duration() > time.Minute {
+			t.Errorf("got %+v", p)
+		}
+	}, cl.WithQueues(cl.Profiling()))
+}
+
+func TestGatedWriteKeepsItsSlice(t *testing.T) {
+	eachDriver(t, func(t *testing.T, c *cl.Context) {
+		needGates(t, c)
+		const n = 1 << 16
+		q, b, gate := c.Queue(), must(cl.NewBuffer[int32](c, n))(t), must(c.NewUserEvent())(t)
+		must(b.WriteAsync(q, ramp[int32](0, n), gate.Event))(t)
+		for range 4 {
+			runtime.GC()
+			runtime.KeepAlive(repeat[int32](-1, n))
+		}
+		check(t, gate.Complete())
+		wantError(t, gate.Complete(), cl.ErrInvalid, "already")
+		wantContents(t, q, b, ramp[int32](0, n))
+	})
+}
+
+func TestCancellingStopsOnlyTheWait(t *testing.T) {
+	eachDriver(t, func(t *testing.T, c *cl.Context) {
+		needGates(t, c)
+		q, gate, got := c.Queue(), must(c.NewUserEvent())(t), make([]int32, 2)
+		e := must(must(cl.Upload(q, []int32{4, 5}))(t).ReadAsync(q, got, gate.Event))(t)
+		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Millisecond)
+		defer cancel()
+		wantError(t, e.Wait(ctx), context.DeadlineExceeded)
+		wantError(t, gate.Wait(ctx), context.DeadlineExceeded)
+		if e.Status() <= cl.StatusComplete || gate.Status() != cl.StatusSubmitted {
+			t.Errorf("behind the gate (%v) the read is %v", gate.Status(), e.Status())
+		}
+		check(t, gate.Complete())
+		check(t, e.Wait(t.Context()))
+		wantSlice(t, got, []int32{4, 5})
+	})
+}
+
+func TestFailedGateFailsItsCommands(t *testing.T) {
+	eachDriver(t, func(t *testing.T, c *cl.Context) {
+		needGates(t, c)
+		q, gate, cause := must(c.NewQueue())(t), must(c.NewUserEvent())(t), errors.New("no input")
+		b := must(cl.Upload(q, []int32{1}))(t)
+		e := must(b.WriteAsync(q, []int32{2}, gate.Event))(t)
+		check(t, gate.Fail(cause))
+		wantError(t, gate.Wait(t.Context()), cause)
+		var call *cl.CallError
+		if err := e.Wait(t.Context()); !errors.As(err, &call) || call.Call != "clEnqueueWriteBuffer" || e.Status() != cl.StatusFailed {
+			t.Errorf("the write is %v, with the error %v", e.Status(), err)
+		}
+		wantError(t, errOf(q.Marker(gate.Event)), cause, "wait list")
+		q.Release()
+	})
+}
+
+func TestFailureReachesOneWaiterOrFinish(t *testing.T) {
+	eachFake(t, func(t *testing.T, c *cl.Context) {
+		q, b := c.Queue(), must(cl.Upload(c.Queue(), []int32{1}))(t)
+		fail := func() *cl.Event {
+			gate := must(c.NewUserEvent())(t)
+			e := must(b.WriteAsync(q, []int32{2}, gate.Event))(t)
+			check(t, gate.Fail(nil))
+			return e
+		}
+		fail()
+		if err := q.Finish(); err == nil {
+			t.Error("Finish hid a failure that nobody had waited for")
+		}
+		check(t, q.Finish())
+		if err := fail().Wait(t.Context()); err == nil {
+			t.Error("Wait hid the failure")
+		}
+		check(t, q.Finish())
+
+		c.Driver().(*cltest.Driver).Kernel("add", func(l *cltest.Launch) { l.Fail(cl.ErrOutOfResources) })
+		check(t, q.Launch(suiteKernel(t, c, "add"), cl.Range(1), b, int32(1)))
+		wantError(t, q.Finish(), cl.ErrOutOfResources)
+	})
+}
+
+func TestManyCallbacks(t *testing.T) {
+	eachDriver(t, func(t *testing.T, c *cl.Context) {
+		n := 100_000
+		if testing.Short() || raceDetector || isFake(c) || on(c, "Oclgrind") {
+			n = 3000 // still more than purego has trampolines
+		}
+		var pending sync.WaitGroup
+		pending.Add(n)
+		for range n {
+			must(c.Queue().Marker())(t).OnComplete(func(err error) {
+				if err != nil {
+					t.Error(err)
+				}
+				pending.Done()
+			})
+		}
+		pending.Wait()
+	})
+}
+
+func TestCallbackMayBlockOnTheQueue(t *testing.T) {
+	eachDriver(t, func(t *testing.T, c *cl.Context) {
+		q, got, done := c.Queue(), make([]int32, 1), make(chan error)
+		b := must(cl.NewBuffer[int32](c, 1))(t)
+		must(b.WriteAsync(q, []int32{8}))(t).OnComplete(func(err error) {
+			done <- errors.Join(err, b.Read(q, got), q.Finish(), c.Close())
+		})
+		check(t, <-done)
+		wantSlice(t, got, []int32{8})
+	})
+}
+
+func TestDroppedEventsAreReleased(t *testing.T) {
+	fake := newFake(t)
+	c := open(t, cl.WithDriver(fake))
+	q, before := c.Queue(), len(fake.Handles())
+	for i := range 2000 {
+		must(q.Marker())(t)
+		if i%10 == 0 { // the device keeps up, behind the library's back
+			check(t, fake.Finish(q.Handle()))
+		}
+	}
+	if n := len(fake.Handles()) - before; n > 200 {
+		t.Errorf("%d events are left although nobody holds them", n)
+	}
+	check(t, q.Finish())
+	if n := len(fake.Handles()) - before; n != 0 {
+		t.Errorf("%d events are left after Finish", n)
+	}
+}
+
+func TestDroppedGateFails(t *testing.T) {
+	c := open(t, cl.WithDriver(newFake(t)))
+	e := must(c.Queue().Marker(must(c.NewUserEvent())(t).Event))(t)
+	eventually(t, "the marker fails", func() bool { return e.Status() == cl.StatusFailed })
+	if e.Wait(t.Context()) == nil {
+		t.Error("the marker has no error")
+	}
+}
+
+func TestEventLendsItsHandle(t *testing.T) {
+	eachDriver(t, func(t *testing.T, c *cl.Context) {
+		e := must(c.Queue().Marker())(t)
+		handle := e.Handle()
+		check(t, e.Wait(t.Context()))
+		check(t, e.Driver().WaitForEvents([]api.Event{handle}))
+		if e.Handle() != handle {
+			t.Error("the handle changed")
+		}
+	})
+}
+
+// On NVIDIA's profile a wait polls a marker, until the same work has been quick many times.
+func TestQuickWaitsAreLeftToTheDriver(t *testing.T) {
+	fake := newFake(t, cltest.TwinNVIDIA())
+	c := open(t, cl.WithDriver(fake))
+	q, add, b := c.Queue(), suiteKernel(t, c, "add"), must(cl.NewBuffer[int32](c, 1))(t)
+	polls := func() bool {
+		before := fake.Count("clEnqueueMarkerWithWaitList")
+		check(t, q.Launch(add, cl.Range(1), b, 1))
+		check(t, q.Finish())
+		return fake.Count("clEnqueueMarkerWithWaitList") > before
+	}
+	if !polls() {
+		t.Error("unknown work was left to a driver that spins")
+	}
+	if testing.Short() {
+		return // nothing is quick under emulation
+	}
+	for deadline := time.Now().Add(30 * time.Second); polls(); {
+		if time.Now().After(deadline) {
+			t.Fatal("quick work is never left to the driver")
+		}
+	}
+	fake.Kernel("add", func(*cltest.Launch) { time.Sleep(2 * time.Millisecond) })
+	if polls(); !polls() {
+		t.Error("work that has become slow is still left to the driver")
+	}
+}

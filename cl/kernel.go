@@ -1,0 +1,237 @@
+package cl
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/opencl/opencl/api"
+)
+
+// A Kernel is one kernel function of a built program. It is safe for concurrent
+// use, but launches of one Kernel take turns; [Kernel.Clone] avoids that.
+type Kernel struct {
+	ref
+	inner *kernel
+}
+
+type kernel struct {
+	// mu covers setting the arguments and enqueueing, which OpenCL leaves to the caller.
+	mu sync.Mutex
+
+	ctx       *core
+	handle    api.Kernel
+	program   *object
+	source    api.Program
+	signature Signature
+	limits    []kernelLimits
+
+	work    uint64 // tells this kernel, with these arguments, from others in a backlog
+	slots   []slot
+	uses    []access
+	memory  []*slot // the slot of each use
+	exposed bool    // the user has the handle, so the slots may be out of date
+
+	// The last range, as given and as resolved for one device.
+	given, resolved shape
+	on              *kernelLimits
+	items           int
+}
+
+// WorkGroupInfo says how a kernel can be launched on one device.
+type WorkGroupInfo struct {
+	MaxSize           int    // the most work-items in a group; NVIDIA says 256, and may launch more
+	PreferredMultiple int    // group sizes that are multiples of this run best
+	RequiredSize      [3]int // from reqd_work_group_size, or zeros
+	LocalMemory       int64  // bytes a group, before any Local argument
+	PrivateMemory     int64  // bytes a work-item
+}
+
+type kernelLimits struct {
+	WorkGroupInfo
+	device *Device
+	nvidia bool
+}
+
+// newKernel makes a kernel of a program, which the caller holds and which was
+// built for the given devices. signature is nil if it is to be read from the driver.
+func (c *Context) newKernel(program *object, source api.Program, devices []*Device, name string, signature *Signature) (*Kernel, error) {
+	k := &kernel{ctx: c.core, program: program, source: source}
+	return c.adoptKernel(k, name, func() (err error) {
+		if signature != nil {
+			k.signature = *signature
+		} else if k.signature, err = readSignature(c.drv, k.handle, name); err != nil {
+			return err
+		}
+		k.limits = make([]kernelLimits, len(devices))
+		for i, d := range devices {
+			if k.limits[i], err = k.readLimits(d); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (c *Context) adoptKernel(k *kernel, name string, describe func() error) (*Kernel, error) {
+	r, err := c.create(recipe{kind: "kernel", tag: name, build: func() (_ func(), err error) {
+		if k.handle, err = c.drv.CreateKernel(k.source, name); err != nil {
+			return nil, err
+		}
+		k.program.holdAgain()
+		if err := describe(); err != nil {
+			k.destroy()
+			return nil, err
+		}
+		k.work = uint64(k.handle)
+		k.slots = make([]slot, len(k.signature.Params))
+		for i := range k.slots {
+			k.slots[i].index = uint32(i)
+		}
+		return k.destroy, nil
+	}})
+	if err != nil {
+		return nil, err
+	}
+	return &Kernel{r, k}, nil
+}
+
+func (k *kernel) destroy() {
+	k.mu.Lock()
+	k.ctx.logFailure(k.ctx.drv.ReleaseKernel(k.handle))
+	k.mu.Unlock()
+	k.program.drop()
+}
+
+// readLimits must come before any argument is set, which would count as local memory.
+func (k *kernel) readLimits(d *Device) (kernelLimits, error) {
+	query := func(name api.KernelWorkGroupInfo) func([]byte) (int, error) {
+		return func(out []byte) (int, error) { return k.ctx.drv.GetKernelWorkGroupInfo(k.handle, d.handle, name, out) }
+	}
+	l := kernelLimits{device: d, nvidia: d.nvidia()}
+	var err1, err2, err3 error
+	l.MaxSize, err1 = api.Info[int](query(api.KernelWorkGroupSize))
+	l.RequiredSize, err2 = api.Info[[3]int](query(api.KernelCompileWorkGroupSize))
+	l.LocalMemory, err3 = api.Info[int64](query(api.KernelLocalMemSize))
+	// These two are advice only, and new in 1.1.
+	l.PreferredMultiple, _ = api.Info[int](query(api.KernelPreferredWorkGroupSizeMultiple))
+	l.PrivateMemory, _ = api.Info[int64](query(api.KernelPrivateMemSize))
+	return l, cmp.Or(err1, err2, err3)
+}
+
+func (k *kernel) limitsOn(d *Device) (*kernelLimits, error) {
+	d, err := k.ctx.own(d)
+	if err != nil {
+		return nil, err
+	}
+	for i := range k.limits {
+		if k.limits[i].device == d {
+			return &k.limits[i], nil
+		}
+	}
+	return nil, invalidf("kernel %s was not built for %s", k.signature.Name, d.Name())
+}
+
+func (k *Kernel) self() *ref {
+	if k == nil {
+		return &noResource.ref
+	}
+	return &k.ref
+}
+
+// Clone returns another Kernel for the same function, so that two goroutines
+// can launch it at the same time. Nothing is compiled.
+func (k *Kernel) Clone() (*Kernel, error) {
+	if err := k.self().hold("kernel"); err != nil {
+		return nil, k.self().ctx.locate(err)
+	}
+	defer k.drop()
+	// Each launch passes all arguments, so there is nothing for clCloneKernel to carry over.
+	from := k.inner
+	clone := &kernel{ctx: from.ctx, program: from.program, source: from.source, signature: from.signature, limits: from.limits}
+	return k.ctx.adoptKernel(clone, k.Name(), func() error { return nil })
+}
+
+// Name returns the name of the kernel function.
+func (k *Kernel) Name() string { return k.Signature().Name }
+
+// Signature returns the kernel's name and parameters.
+func (k *Kernel) Signature() Signature {
+	if k.self().obj == nil {
+		return Signature{}
+	}
+	return Signature{k.inner.signature.Name, slices.Clone(k.inner.signature.Params)}
+}
+
+// WorkGroup returns the kernel's limits on one of the context's devices.
+func (k *Kernel) WorkGroup(d *Device) (WorkGroupInfo, error) {
+	if k.self().obj == nil {
+		return WorkGroupInfo{}, errNil("kernel")
+	}
+	l, err := k.inner.limitsOn(d)
+	if err != nil {
+		return WorkGroupInfo{}, k.ctx.locate(err)
+	}
+	return l.WorkGroupInfo, nil
+}
+
+// SubGroups returns the size of the largest sub-group, and their number, in a
+// work-group of the given size on one of the context's devices.
+func (k *Kernel) SubGroups(d *Device, local ...int) (size, count int, err error) {
+	if err := k.self().hold("kernel"); err != nil {
+		return 0, 0, k.self().ctx.locate(err)
+	}
+	defer k.drop()
+	size, count, err = k.inner.subGroups(d, local)
+	return size, count, k.ctx.locate(err)
+}
+
+func (k *kernel) subGroups(d *Device, local []int) (size, count int, err error) {
+	l, err := k.limitsOn(d)
+	if err != nil {
+		return 0, 0, err
+	}
+	group, err := Range(local...).Local(local...).resolve(l)
+	if err != nil {
+		return 0, 0, invalidf("kernel %s: %w", k.signature.Name, err)
+	}
+	ask := k.ctx.drv.GetKernelSubGroupInfo
+	switch most, _ := Query[uint32](d, api.DeviceMaxNumSubGroups); {
+	case most > 0:
+	case d.HasExtension("cl_khr_subgroups") || d.HasExtension("cl_intel_subgroups"):
+		ask = k.ctx.drv.GetKernelSubGroupInfoKHR
+	default:
+		return 0, 0, d.unsupported("sub-groups")
+	}
+	input := bytesOf(&group.local)[:len(local)*sizeOf[int]()]
+	query := func(name api.KernelSubGroupInfo) (int, error) {
+		return api.Info[int](func(out []byte) (int, error) { return ask(k.handle, d.handle, name, input, out) })
+	}
+	if size, err = query(api.KernelMaxSubGroupSizeForNDRange); err == nil {
+		count, err = query(api.KernelSubGroupCountForNDRange)
+	}
+	if errors.Is(err, errors.ErrUnsupported) {
+		err = d.unsupported("sub-groups")
+	}
+	return size, count, err
+}
+
+// Release gives the kernel up without waiting: its launches still run. It may be
+// called more than once, on nil, and during other calls.
+func (k *Kernel) Release() { k.self().release() }
+
+// Driver returns the functions of the kernel's platform.
+func (k *Kernel) Driver() api.Driver { return k.self().ctx.Driver() }
+
+// Handle lends the driver's handle until Release, and is 0 afterwards. Since
+// arguments can be set through it, each launch sets all of them from then on.
+func (k *Kernel) Handle() api.Kernel {
+	if !k.self().live() {
+		return 0
+	}
+	k.inner.mu.Lock()
+	defer k.inner.mu.Unlock()
+	k.inner.exposed = true
+	return k.inner.handle
+}

@@ -1,0 +1,146 @@
+package cl
+
+import (
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"github.com/opencl/opencl/api"
+)
+
+// subDevice is the lifetime of a part of a device, which has no context to own it.
+type subDevice struct {
+	// holds counts the user until Release, and each context, part and query.
+	holds    atomic.Int32
+	released atomic.Bool
+	destroy  func()
+}
+
+// SplitEqually divides the device into as many sub-devices of this many compute
+// units as fit. Open them with [WithDevices].
+func (d *Device) SplitEqually(units int) ([]*Device, error) {
+	return d.partition(api.DevicePartitionEqually, []int{units})
+}
+
+// SplitByCounts is like [Device.SplitEqually], with one sub-device for each
+// number of compute units.
+func (d *Device) SplitByCounts(units ...int) ([]*Device, error) {
+	return d.partition(api.DevicePartitionByCounts, units)
+}
+
+// SplitByAffinity is like [Device.SplitEqually], with one sub-device for each
+// NUMA node or, on a device with only one, for each of its outermost caches.
+func (d *Device) SplitByAffinity() ([]*Device, error) {
+	return d.partition(api.DevicePartitionByAffinityDomain, nil)
+}
+
+func (d *Device) partition(scheme api.DevicePartitionProperty, units []int) ([]*Device, error) {
+	if d == nil || d.platform == nil {
+		return nil, errNil("device")
+	}
+	if err := d.hold(); err != nil {
+		return nil, err
+	}
+	defer d.drop()
+	properties, err := d.partitionProperties(scheme, units)
+	if err != nil {
+		return nil, err
+	}
+	drv := d.Driver()
+	handles, err := api.List(func(out []api.DeviceID) (int, error) { return drv.CreateSubDevices(d.handle, properties, out) })
+	if err != nil {
+		return nil, err
+	}
+	parts := make([]*Device, len(handles))
+	for i, handle := range handles {
+		parent := d.split
+		parent.add(1)
+		life := &subDevice{destroy: func() {
+			_ = drv.ReleaseDevice(handle) // there is neither a caller nor a logger to tell
+			parent.add(-1)
+		}}
+		life.holds.Store(1)
+		parts[i] = newDevice(d.platform, handle)
+		parts[i].split = life
+		parts[i].info() // so that its name outlives it
+		runtime.AddCleanup(parts[i], (*subDevice).release, life)
+	}
+	return parts, nil
+}
+
+func (d *Device) partitionProperties(scheme api.DevicePartitionProperty, units []int) ([]api.DevicePartitionProperty, error) {
+	raw, _ := d.query(api.DevicePartitionProperties) // a device that will not say has no schemes
+	schemes, _ := api.InfoSlice[api.DevicePartitionProperty](func(out []byte) (int, error) { copy(out, raw); return len(raw), nil })
+	if !slices.Contains(schemes, scheme) {
+		return nil, d.unsupported("being split into sub-devices in this way")
+	}
+	properties := []api.DevicePartitionProperty{scheme}
+	if scheme == api.DevicePartitionByAffinityDomain {
+		return append(properties, api.DevicePartitionProperty(api.DeviceAffinityDomainNextPartitionable), 0), nil
+	}
+	left := d.info().ComputeUnits
+	for _, n := range units {
+		if n < 1 || n > left {
+			return nil, invalidf("%s has %d compute units, and cannot be split into %v", d.Name(), d.info().ComputeUnits, units)
+		}
+		left -= n
+		properties = append(properties, api.DevicePartitionProperty(n))
+	}
+	if len(units) == 0 {
+		return nil, invalidf("SplitByCounts needs at least one count")
+	}
+	return append(properties, 0, 0), nil // ends the counts, and the list
+}
+
+// Release gives a sub-device up; contexts on it stay usable. For a whole device
+// it does nothing. It may be called more than once, and on nil.
+func (d *Device) Release() {
+	if d != nil && d.split != nil {
+		d.split.release()
+	}
+}
+
+func (s *subDevice) release() {
+	if !s.released.Swap(true) {
+		s.add(-1)
+	}
+}
+
+func (s *subDevice) add(n int32) {
+	if s != nil && s.holds.Add(n) == 0 {
+		s.destroy()
+	}
+}
+
+// hold keeps a sub-device until drop.
+func (d *Device) hold() error {
+	for s := d.split; s != nil; {
+		n := s.holds.Load()
+		if n == 0 {
+			return released("sub-device")
+		}
+		if s.holds.CompareAndSwap(n, n+1) {
+			break
+		}
+	}
+	runtime.KeepAlive(d)
+	return nil
+}
+
+func (d *Device) drop() { d.split.add(-1) }
+
+func holdDevices(devices []*Device) error {
+	for i, d := range devices {
+		if err := d.hold(); err != nil {
+			dropDevices(devices[:i])
+			return err
+		}
+	}
+	return nil
+}
+
+func dropDevices(devices []*Device) {
+	for _, d := range devices {
+		d.drop()
+	}
+}
