@@ -2,131 +2,102 @@
 
 package api
 
+import "runtime"
 import "unsafe"
 
 func (n *native) GetPlatformInfo(platform PlatformID, paramName PlatformInfo, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.beginOn(n, platform, clGetPlatformInfo)
+	f := n.beginOn(platform, clGetPlatformInfo)
 	defer f.end()
 	r := f.call(uintptr(platform), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) GetDeviceIDs(platform PlatformID, deviceType DeviceType, devices []DeviceID) (int, error) {
-	f := new(frame)
-	f.beginOn(n, platform, clGetDeviceIDs)
+	f := n.beginOn(platform, clGetDeviceIDs)
 	defer f.end()
 	r := f.callGuarded(uintptr(platform), f.wide(1, uint64(deviceType)), uintptr(len(devices)), array(f, devices), f.out(0))
 	return int(result[uint32](f, 0)), f.check(int32(r))
 }
 
 func (n *native) GetDeviceInfo(device DeviceID, paramName DeviceInfo, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetDeviceInfo)
+	f := n.begin(clGetDeviceInfo)
 	defer f.end()
 	r := f.call(uintptr(device), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) CreateSubDevices(inDevice DeviceID, properties []DevicePartitionProperty, outDevices []DeviceID) (int, error) {
-	f := new(frame)
-	f.begin(n, clCreateSubDevices)
+	f := n.begin(clCreateSubDevices)
 	defer f.end()
 	r := f.call(uintptr(inDevice), propertyList(f, properties), uintptr(len(outDevices)), array(f, outDevices), f.out(0))
 	return int(result[uint32](f, 0)), f.check(int32(r))
 }
 
 func (n *native) RetainDevice(device DeviceID) error {
-	f := new(frame)
-	f.begin(n, clRetainDevice)
-	defer f.end()
-	r := f.call(uintptr(device))
-	return f.check(int32(r))
+	return n.direct(clRetainDevice, uintptr(device))
 }
 
 func (n *native) ReleaseDevice(device DeviceID) error {
-	f := new(frame)
-	f.begin(n, clReleaseDevice)
-	defer f.end()
-	r := f.call(uintptr(device))
-	return f.check(int32(r))
+	return n.direct(clReleaseDevice, uintptr(device))
 }
 
 func (n *native) SetDefaultDeviceCommandQueue(context Context, device DeviceID, commandQueue CommandQueue) error {
-	f := new(frame)
-	f.begin(n, clSetDefaultDeviceCommandQueue)
-	defer f.end()
-	r := f.call(uintptr(context), uintptr(device), uintptr(commandQueue))
-	return f.check(int32(r))
+	return n.direct(clSetDefaultDeviceCommandQueue, uintptr(context), uintptr(device), uintptr(commandQueue))
 }
 
 func (n *native) GetDeviceAndHostTimer(device DeviceID) (deviceTimestamp uint64, hostTimestamp uint64, err error) {
-	f := new(frame)
-	f.begin(n, clGetDeviceAndHostTimer)
+	f := n.begin(clGetDeviceAndHostTimer)
 	defer f.end()
 	r := f.call(uintptr(device), f.out(0), f.out(1))
 	return result[uint64](f, 0), result[uint64](f, 1), f.check(int32(r))
 }
 
 func (n *native) GetHostTimer(device DeviceID) (uint64, error) {
-	f := new(frame)
-	f.begin(n, clGetHostTimer)
+	f := n.begin(clGetHostTimer)
 	defer f.end()
 	r := f.call(uintptr(device), f.out(0))
 	return result[uint64](f, 0), f.check(int32(r))
 }
 
 func (n *native) CreateContext(properties []ContextProperties, devices []DeviceID, notify func(message string, private []byte)) (Context, error) {
-	f := new(frame)
-	f.begin(n, clCreateContext)
+	f := n.begin(clCreateContext)
 	defer f.end()
 	if notify != nil {
 		f.register(contextErrorTrampoline, notify)
 	}
 	r := f.callGuarded(propertyList(f, properties), uintptr(len(devices)), array(f, devices), f.callback, f.key, f.codeAddress())
 	f.keepForContext(Context(r))
-	return Context(r), f.check(f.code())
+	return Context(r), f.check(f.code)
 }
 
 func (n *native) CreateContextFromType(properties []ContextProperties, deviceType DeviceType, notify func(message string, private []byte)) (Context, error) {
-	f := new(frame)
-	f.begin(n, clCreateContextFromType)
+	f := n.begin(clCreateContextFromType)
 	defer f.end()
 	if notify != nil {
 		f.register(contextErrorTrampoline, notify)
 	}
 	r := f.callGuarded(propertyList(f, properties), f.wide(1, uint64(deviceType)), f.callback, f.key, f.codeAddress())
 	f.keepForContext(Context(r))
-	return Context(r), f.check(f.code())
+	return Context(r), f.check(f.code)
 }
 
 func (n *native) retainContext(context Context) error {
-	f := new(frame)
-	f.begin(n, clRetainContext)
-	defer f.end()
-	r := f.call(uintptr(context))
-	return f.check(int32(r))
+	return n.direct(clRetainContext, uintptr(context))
 }
 
 func (n *native) releaseContext(context Context) error {
-	f := new(frame)
-	f.begin(n, clReleaseContext)
-	defer f.end()
-	r := f.call(uintptr(context))
-	return f.check(int32(r))
+	return n.direct(clReleaseContext, uintptr(context))
 }
 
 func (n *native) GetContextInfo(context Context, paramName ContextInfo, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetContextInfo)
+	f := n.begin(clGetContextInfo)
 	defer f.end()
 	r := f.call(uintptr(context), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) SetContextDestructorCallback(context Context, notify func(Context)) error {
-	f := new(frame)
-	f.begin(n, clSetContextDestructorCallback)
+	f := n.begin(clSetContextDestructorCallback)
 	defer f.end()
 	if notify != nil {
 		f.register(contextTrampoline, notify)
@@ -136,136 +107,107 @@ func (n *native) SetContextDestructorCallback(context Context, notify func(Conte
 }
 
 func (n *native) CreateCommandQueueWithProperties(context Context, device DeviceID, properties []QueueProperties) (CommandQueue, error) {
-	f := new(frame)
-	f.begin(n, clCreateCommandQueueWithProperties)
+	f := n.begin(clCreateCommandQueueWithProperties)
 	defer f.end()
 	r := f.call(uintptr(context), uintptr(device), propertyList(f, properties), f.codeAddress())
-	return CommandQueue(r), f.check(f.code())
+	return CommandQueue(r), f.check(f.code)
 }
 
 func (n *native) RetainCommandQueue(commandQueue CommandQueue) error {
-	f := new(frame)
-	f.begin(n, clRetainCommandQueue)
-	defer f.end()
-	r := f.call(uintptr(commandQueue))
-	return f.check(int32(r))
+	return n.direct(clRetainCommandQueue, uintptr(commandQueue))
 }
 
 func (n *native) ReleaseCommandQueue(commandQueue CommandQueue) error {
-	f := new(frame)
-	f.begin(n, clReleaseCommandQueue)
-	defer f.end()
-	r := f.call(uintptr(commandQueue))
-	return f.check(int32(r))
+	return n.direct(clReleaseCommandQueue, uintptr(commandQueue))
 }
 
 func (n *native) GetCommandQueueInfo(commandQueue CommandQueue, paramName CommandQueueInfo, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetCommandQueueInfo)
+	f := n.begin(clGetCommandQueueInfo)
 	defer f.end()
 	r := f.call(uintptr(commandQueue), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) CreateBuffer(context Context, flags MemFlags, size int, hostPtr unsafe.Pointer) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clCreateBuffer)
+	f := n.begin(clCreateBuffer)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), uintptr(size), f.pointer(hostPtr), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) CreateBufferWithProperties(context Context, properties []MemProperties, flags MemFlags, size int, hostPtr unsafe.Pointer) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clCreateBufferWithProperties)
+	f := n.begin(clCreateBufferWithProperties)
 	defer f.end()
 	r := f.call(uintptr(context), propertyList(f, properties), f.wide(2, uint64(flags)), uintptr(size), f.pointer(hostPtr), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) CreateSubBuffer(buffer Mem, flags MemFlags, bufferCreateType BufferCreateType, bufferCreateInfo unsafe.Pointer) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clCreateSubBuffer)
+	f := n.begin(clCreateSubBuffer)
 	defer f.end()
 	r := f.call(uintptr(buffer), f.wide(1, uint64(flags)), uintptr(bufferCreateType), f.pointer(bufferCreateInfo), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) CreateImage(context Context, flags MemFlags, imageFormat *ImageFormat, imageDesc *ImageDesc, hostPtr unsafe.Pointer) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clCreateImage)
+	f := n.begin(clCreateImage)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), ref(f, imageFormat), ref(f, imageDesc), f.pointer(hostPtr), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) CreateImageWithProperties(context Context, properties []MemProperties, flags MemFlags, imageFormat *ImageFormat, imageDesc *ImageDesc, hostPtr unsafe.Pointer) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clCreateImageWithProperties)
+	f := n.begin(clCreateImageWithProperties)
 	defer f.end()
 	r := f.call(uintptr(context), propertyList(f, properties), f.wide(2, uint64(flags)), ref(f, imageFormat), ref(f, imageDesc), f.pointer(hostPtr), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) CreatePipe(context Context, flags MemFlags, pipePacketSize, pipeMaxPackets uint32, properties []PipeProperties) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clCreatePipe)
+	f := n.begin(clCreatePipe)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), uintptr(pipePacketSize), uintptr(pipeMaxPackets), propertyList(f, properties), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) RetainMemObject(memobj Mem) error {
-	f := new(frame)
-	f.begin(n, clRetainMemObject)
-	defer f.end()
-	r := f.call(uintptr(memobj))
-	return f.check(int32(r))
+	return n.direct(clRetainMemObject, uintptr(memobj))
 }
 
 func (n *native) ReleaseMemObject(memobj Mem) error {
-	f := new(frame)
-	f.begin(n, clReleaseMemObject)
-	defer f.end()
-	r := f.call(uintptr(memobj))
-	return f.check(int32(r))
+	return n.direct(clReleaseMemObject, uintptr(memobj))
 }
 
 func (n *native) GetSupportedImageFormats(context Context, flags MemFlags, imageType MemObjectType, imageFormats []ImageFormat) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetSupportedImageFormats)
+	f := n.begin(clGetSupportedImageFormats)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), uintptr(imageType), uintptr(len(imageFormats)), array(f, imageFormats), f.out(0))
 	return int(result[uint32](f, 0)), f.check(int32(r))
 }
 
 func (n *native) GetMemObjectInfo(memobj Mem, paramName MemInfo, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetMemObjectInfo)
+	f := n.begin(clGetMemObjectInfo)
 	defer f.end()
 	r := f.call(uintptr(memobj), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) GetImageInfo(image Mem, paramName ImageInfo, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetImageInfo)
+	f := n.begin(clGetImageInfo)
 	defer f.end()
 	r := f.call(uintptr(image), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) GetPipeInfo(pipe Mem, paramName PipeInfo, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetPipeInfo)
+	f := n.begin(clGetPipeInfo)
 	defer f.end()
 	r := f.call(uintptr(pipe), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) SetMemObjectDestructorCallback(memobj Mem, notify func(Mem)) error {
-	f := new(frame)
-	f.begin(n, clSetMemObjectDestructorCallback)
+	f := n.begin(clSetMemObjectDestructorCallback)
 	defer f.end()
 	if notify != nil {
 		f.register(memTrampoline, notify)
@@ -275,106 +217,81 @@ func (n *native) SetMemObjectDestructorCallback(memobj Mem, notify func(Mem)) er
 }
 
 func (n *native) SVMAlloc(context Context, flags SVMMemFlags, size int, alignment uint32) (unsafe.Pointer, error) {
-	f := new(frame)
-	f.begin(n, clSVMAlloc)
+	f := n.begin(clSVMAlloc)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), uintptr(size), uintptr(alignment))
 	return foreign(r), f.check(allocationStatus(r))
 }
 
 func (n *native) SVMFree(context Context, svmPointer unsafe.Pointer) error {
-	f := new(frame)
-	f.begin(n, clSVMFree)
+	f := n.begin(clSVMFree)
 	defer f.end()
 	f.call(uintptr(context), f.pointer(svmPointer))
 	return f.check(0)
 }
 
 func (n *native) CreateSamplerWithProperties(context Context, samplerProperties []SamplerProperties) (Sampler, error) {
-	f := new(frame)
-	f.begin(n, clCreateSamplerWithProperties)
+	f := n.begin(clCreateSamplerWithProperties)
 	defer f.end()
 	r := f.call(uintptr(context), propertyList(f, samplerProperties), f.codeAddress())
-	return Sampler(r), f.check(f.code())
+	return Sampler(r), f.check(f.code)
 }
 
 func (n *native) RetainSampler(sampler Sampler) error {
-	f := new(frame)
-	f.begin(n, clRetainSampler)
-	defer f.end()
-	r := f.call(uintptr(sampler))
-	return f.check(int32(r))
+	return n.direct(clRetainSampler, uintptr(sampler))
 }
 
 func (n *native) ReleaseSampler(sampler Sampler) error {
-	f := new(frame)
-	f.begin(n, clReleaseSampler)
-	defer f.end()
-	r := f.call(uintptr(sampler))
-	return f.check(int32(r))
+	return n.direct(clReleaseSampler, uintptr(sampler))
 }
 
 func (n *native) GetSamplerInfo(sampler Sampler, paramName SamplerInfo, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetSamplerInfo)
+	f := n.begin(clGetSamplerInfo)
 	defer f.end()
 	r := f.call(uintptr(sampler), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) CreateProgramWithSource(context Context, strings []string) (Program, error) {
-	f := new(frame)
-	f.begin(n, clCreateProgramWithSource)
+	f := n.begin(clCreateProgramWithSource)
 	defer f.end()
 	r := f.callGuarded(uintptr(context), uintptr(len(strings)), f.strings(strings), lengths(f, strings), f.codeAddress())
-	return Program(r), f.check(f.code())
+	return Program(r), f.check(f.code)
 }
 
 func (n *native) CreateProgramWithBinary(context Context, deviceList []DeviceID, binaries [][]byte, binaryStatus []int32) (Program, error) {
-	f := new(frame)
-	f.begin(n, clCreateProgramWithBinary)
+	f := n.begin(clCreateProgramWithBinary)
 	defer f.end()
 	f.sameLength("binaries", len(binaries), len(deviceList), false)
 	f.sameLength("binaryStatus", len(binaryStatus), len(deviceList), true)
 	r := f.callGuarded(uintptr(context), uintptr(len(deviceList)), array(f, deviceList), lengths(f, binaries), f.binaries(binaries), array(f, binaryStatus), f.codeAddress())
-	return Program(r), f.check(f.code())
+	return Program(r), f.check(f.code)
 }
 
 func (n *native) CreateProgramWithBuiltInKernels(context Context, deviceList []DeviceID, kernelNames string) (Program, error) {
-	f := new(frame)
-	f.begin(n, clCreateProgramWithBuiltInKernels)
+	f := n.begin(clCreateProgramWithBuiltInKernels)
 	defer f.end()
 	r := f.callGuarded(uintptr(context), uintptr(len(deviceList)), array(f, deviceList), f.string(kernelNames), f.codeAddress())
-	return Program(r), f.check(f.code())
+	return Program(r), f.check(f.code)
 }
 
 func (n *native) CreateProgramWithIL(context Context, il []byte) (Program, error) {
-	f := new(frame)
-	f.begin(n, clCreateProgramWithIL)
+	f := n.begin(clCreateProgramWithIL)
 	defer f.end()
 	r := f.callGuarded(uintptr(context), array(f, il), uintptr(len(il)), f.codeAddress())
-	return Program(r), f.check(f.code())
+	return Program(r), f.check(f.code)
 }
 
 func (n *native) RetainProgram(program Program) error {
-	f := new(frame)
-	f.begin(n, clRetainProgram)
-	defer f.end()
-	r := f.call(uintptr(program))
-	return f.check(int32(r))
+	return n.direct(clRetainProgram, uintptr(program))
 }
 
 func (n *native) ReleaseProgram(program Program) error {
-	f := new(frame)
-	f.begin(n, clReleaseProgram)
-	defer f.end()
-	r := f.call(uintptr(program))
-	return f.check(int32(r))
+	return n.direct(clReleaseProgram, uintptr(program))
 }
 
 func (n *native) BuildProgram(program Program, deviceList []DeviceID, options string, notify func(Program)) error {
-	f := new(frame)
-	f.begin(n, clBuildProgram)
+	f := n.begin(clBuildProgram)
 	defer f.end()
 	if notify != nil {
 		f.register(programTrampoline, notify)
@@ -384,8 +301,7 @@ func (n *native) BuildProgram(program Program, deviceList []DeviceID, options st
 }
 
 func (n *native) CompileProgram(program Program, deviceList []DeviceID, options string, inputHeaders []Program, headerIncludeNames []string, notify func(Program)) error {
-	f := new(frame)
-	f.begin(n, clCompileProgram)
+	f := n.begin(clCompileProgram)
 	defer f.end()
 	f.sameLength("headerIncludeNames", len(headerIncludeNames), len(inputHeaders), false)
 	if notify != nil {
@@ -396,19 +312,17 @@ func (n *native) CompileProgram(program Program, deviceList []DeviceID, options 
 }
 
 func (n *native) LinkProgram(context Context, deviceList []DeviceID, options string, inputPrograms []Program, notify func(Program)) (Program, error) {
-	f := new(frame)
-	f.begin(n, clLinkProgram)
+	f := n.begin(clLinkProgram)
 	defer f.end()
 	if notify != nil {
 		f.register(programTrampoline, notify)
 	}
 	r := f.callGuarded(uintptr(context), uintptr(len(deviceList)), array(f, deviceList), f.string(options), uintptr(len(inputPrograms)), array(f, inputPrograms), f.callback, f.key, f.codeAddress())
-	return Program(r), f.check(f.code())
+	return Program(r), f.check(f.code)
 }
 
 func (n *native) SetProgramReleaseCallback(program Program, notify func(Program)) error {
-	f := new(frame)
-	f.begin(n, clSetProgramReleaseCallback)
+	f := n.begin(clSetProgramReleaseCallback)
 	defer f.end()
 	if notify != nil {
 		f.register(programTrampoline, notify)
@@ -418,192 +332,149 @@ func (n *native) SetProgramReleaseCallback(program Program, notify func(Program)
 }
 
 func (n *native) SetProgramSpecializationConstant(program Program, specID uint32, specValue []byte) error {
-	f := new(frame)
-	f.begin(n, clSetProgramSpecializationConstant)
-	defer f.end()
-	r := f.call(uintptr(program), uintptr(specID), uintptr(len(specValue)), array(f, specValue))
-	return f.check(int32(r))
+	err := n.direct(clSetProgramSpecializationConstant, uintptr(program), uintptr(specID), uintptr(len(specValue)), first(specValue))
+	runtime.KeepAlive(specValue)
+	return err
 }
 
 func (n *native) UnloadPlatformCompiler(platform PlatformID) error {
-	f := new(frame)
-	f.beginOn(n, platform, clUnloadPlatformCompiler)
+	f := n.beginOn(platform, clUnloadPlatformCompiler)
 	defer f.end()
 	r := f.call(uintptr(platform))
 	return f.check(int32(r))
 }
 
 func (n *native) GetProgramInfo(program Program, paramName ProgramInfo, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetProgramInfo)
+	f := n.begin(clGetProgramInfo)
 	defer f.end()
 	r := f.call(uintptr(program), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) GetProgramBuildInfo(program Program, device DeviceID, paramName ProgramBuildInfo, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetProgramBuildInfo)
+	f := n.begin(clGetProgramBuildInfo)
 	defer f.end()
 	r := f.call(uintptr(program), uintptr(device), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) CreateKernel(program Program, kernelName string) (Kernel, error) {
-	f := new(frame)
-	f.begin(n, clCreateKernel)
+	f := n.begin(clCreateKernel)
 	defer f.end()
 	r := f.call(uintptr(program), f.string(kernelName), f.codeAddress())
-	return Kernel(r), f.check(f.code())
+	return Kernel(r), f.check(f.code)
 }
 
 func (n *native) CreateKernelsInProgram(program Program, kernels []Kernel) (int, error) {
-	f := new(frame)
-	f.begin(n, clCreateKernelsInProgram)
+	f := n.begin(clCreateKernelsInProgram)
 	defer f.end()
 	r := f.call(uintptr(program), uintptr(len(kernels)), array(f, kernels), f.out(0))
 	return int(result[uint32](f, 0)), f.check(int32(r))
 }
 
 func (n *native) CloneKernel(sourceKernel Kernel) (Kernel, error) {
-	f := new(frame)
-	f.begin(n, clCloneKernel)
+	f := n.begin(clCloneKernel)
 	defer f.end()
 	r := f.call(uintptr(sourceKernel), f.codeAddress())
-	return Kernel(r), f.check(f.code())
+	return Kernel(r), f.check(f.code)
 }
 
 func (n *native) RetainKernel(kernel Kernel) error {
-	f := new(frame)
-	f.begin(n, clRetainKernel)
-	defer f.end()
-	r := f.call(uintptr(kernel))
-	return f.check(int32(r))
+	return n.direct(clRetainKernel, uintptr(kernel))
 }
 
 func (n *native) ReleaseKernel(kernel Kernel) error {
-	f := new(frame)
-	f.begin(n, clReleaseKernel)
-	defer f.end()
-	r := f.call(uintptr(kernel))
-	return f.check(int32(r))
+	return n.direct(clReleaseKernel, uintptr(kernel))
 }
 
 func (n *native) SetKernelArg(kernel Kernel, argIndex uint32, argSize int, argValue unsafe.Pointer) error {
-	f := new(frame)
-	f.begin(n, clSetKernelArg)
-	defer f.end()
-	r := f.call(uintptr(kernel), uintptr(argIndex), uintptr(argSize), f.pointer(argValue))
-	return f.check(int32(r))
+	err := n.direct(clSetKernelArg, uintptr(kernel), uintptr(argIndex), uintptr(argSize), address(argValue))
+	runtime.KeepAlive(argValue)
+	return err
 }
 
 func (n *native) SetKernelArgSVMPointer(kernel Kernel, argIndex uint32, argValue unsafe.Pointer) error {
-	f := new(frame)
-	f.begin(n, clSetKernelArgSVMPointer)
-	defer f.end()
-	r := f.call(uintptr(kernel), uintptr(argIndex), f.pointer(argValue))
-	return f.check(int32(r))
+	err := n.direct(clSetKernelArgSVMPointer, uintptr(kernel), uintptr(argIndex), address(argValue))
+	runtime.KeepAlive(argValue)
+	return err
 }
 
 func (n *native) SetKernelExecInfo(kernel Kernel, paramName KernelExecInfo, paramValue []byte) error {
-	f := new(frame)
-	f.begin(n, clSetKernelExecInfo)
-	defer f.end()
-	r := f.call(uintptr(kernel), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue))
-	return f.check(int32(r))
+	err := n.direct(clSetKernelExecInfo, uintptr(kernel), uintptr(paramName), uintptr(len(paramValue)), first(paramValue))
+	runtime.KeepAlive(paramValue)
+	return err
 }
 
 func (n *native) GetKernelInfo(kernel Kernel, paramName KernelInfo, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetKernelInfo)
+	f := n.begin(clGetKernelInfo)
 	defer f.end()
 	r := f.call(uintptr(kernel), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) GetKernelArgInfo(kernel Kernel, argIndex uint32, paramName KernelArgInfo, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetKernelArgInfo)
+	f := n.begin(clGetKernelArgInfo)
 	defer f.end()
 	r := f.call(uintptr(kernel), uintptr(argIndex), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) GetKernelWorkGroupInfo(kernel Kernel, device DeviceID, paramName KernelWorkGroupInfo, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetKernelWorkGroupInfo)
+	f := n.begin(clGetKernelWorkGroupInfo)
 	defer f.end()
 	r := f.call(uintptr(kernel), uintptr(device), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) GetKernelSubGroupInfo(kernel Kernel, device DeviceID, paramName KernelSubGroupInfo, inputValue, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetKernelSubGroupInfo)
+	f := n.begin(clGetKernelSubGroupInfo)
 	defer f.end()
 	r := f.call(uintptr(kernel), uintptr(device), uintptr(paramName), uintptr(len(inputValue)), array(f, inputValue), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) GetKernelSuggestedLocalWorkSize(commandQueue CommandQueue, kernel Kernel, workDim uint32, globalWorkOffset, globalWorkSize, suggestedLocalWorkSize *[3]int) error {
-	f := new(frame)
-	f.begin(n, clGetKernelSuggestedLocalWorkSize)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(kernel), uintptr(workDim), ref(f, globalWorkOffset), ref(f, globalWorkSize), ref(f, suggestedLocalWorkSize))
-	return f.check(int32(r))
+	err := n.direct(clGetKernelSuggestedLocalWorkSize, uintptr(commandQueue), uintptr(kernel), uintptr(workDim), addressOf(globalWorkOffset), addressOf(globalWorkSize), addressOf(suggestedLocalWorkSize))
+	runtime.KeepAlive(globalWorkOffset)
+	runtime.KeepAlive(globalWorkSize)
+	runtime.KeepAlive(suggestedLocalWorkSize)
+	return err
 }
 
 func (n *native) WaitForEvents(eventList []Event) error {
-	f := new(frame)
-	f.begin(n, clWaitForEvents)
-	defer f.end()
-	r := f.call(uintptr(len(eventList)), array(f, eventList))
-	return f.check(int32(r))
+	err := n.direct(clWaitForEvents, uintptr(len(eventList)), first(eventList))
+	runtime.KeepAlive(eventList)
+	return err
 }
 
 func (n *native) GetEventInfo(event Event, paramName EventInfo, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetEventInfo)
+	f := n.begin(clGetEventInfo)
 	defer f.end()
 	r := f.call(uintptr(event), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) CreateUserEvent(context Context) (Event, error) {
-	f := new(frame)
-	f.begin(n, clCreateUserEvent)
+	f := n.begin(clCreateUserEvent)
 	defer f.end()
 	r := f.call(uintptr(context), f.codeAddress())
-	return Event(r), f.check(f.code())
+	return Event(r), f.check(f.code)
 }
 
 func (n *native) RetainEvent(event Event) error {
-	f := new(frame)
-	f.begin(n, clRetainEvent)
-	defer f.end()
-	r := f.call(uintptr(event))
-	return f.check(int32(r))
+	return n.direct(clRetainEvent, uintptr(event))
 }
 
 func (n *native) ReleaseEvent(event Event) error {
-	f := new(frame)
-	f.begin(n, clReleaseEvent)
-	defer f.end()
-	r := f.call(uintptr(event))
-	return f.check(int32(r))
+	return n.direct(clReleaseEvent, uintptr(event))
 }
 
 func (n *native) SetUserEventStatus(event Event, executionStatus int32) error {
-	f := new(frame)
-	f.begin(n, clSetUserEventStatus)
-	defer f.end()
-	r := f.call(uintptr(event), uintptr(executionStatus))
-	return f.check(int32(r))
+	return n.direct(clSetUserEventStatus, uintptr(event), uintptr(executionStatus))
 }
 
 func (n *native) SetEventCallback(event Event, commandExecCallbackType int32, notify func(Event, int32)) error {
-	f := new(frame)
-	f.begin(n, clSetEventCallback)
+	f := n.begin(clSetEventCallback)
 	defer f.end()
 	if notify != nil {
 		f.register(eventTrampoline, notify)
@@ -613,89 +484,69 @@ func (n *native) SetEventCallback(event Event, commandExecCallbackType int32, no
 }
 
 func (n *native) GetEventProfilingInfo(event Event, paramName ProfilingInfo, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetEventProfilingInfo)
+	f := n.begin(clGetEventProfilingInfo)
 	defer f.end()
 	r := f.call(uintptr(event), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) Flush(commandQueue CommandQueue) error {
-	f := new(frame)
-	f.begin(n, clFlush)
-	defer f.end()
-	r := f.call(uintptr(commandQueue))
-	return f.check(int32(r))
+	return n.direct(clFlush, uintptr(commandQueue))
 }
 
 func (n *native) Finish(commandQueue CommandQueue) error {
-	f := new(frame)
-	f.begin(n, clFinish)
-	defer f.end()
-	r := f.call(uintptr(commandQueue))
-	return f.check(int32(r))
+	return n.direct(clFinish, uintptr(commandQueue))
 }
 
 func (n *native) GetExtensionFunctionAddressForPlatform(platform PlatformID, funcName string) (uintptr, error) {
-	f := new(frame)
-	f.beginOn(n, platform, clGetExtensionFunctionAddressForPlatform)
+	f := n.beginOn(platform, clGetExtensionFunctionAddressForPlatform)
 	defer f.end()
 	r := f.call(uintptr(platform), f.string(funcName))
 	return r, f.check(0)
 }
 
 func (n *native) SetCommandQueueProperty(commandQueue CommandQueue, properties CommandQueueProperties, enable bool) (CommandQueueProperties, error) {
-	f := new(frame)
-	f.begin(n, clSetCommandQueueProperty)
+	f := n.begin(clSetCommandQueueProperty)
 	defer f.end()
 	r := f.call(uintptr(commandQueue), f.wide(1, uint64(properties)), boolean(enable), f.out(0))
 	return result[CommandQueueProperties](f, 0), f.check(int32(r))
 }
 
 func (n *native) CreateImage2D(context Context, flags MemFlags, imageFormat *ImageFormat, imageWidth, imageHeight, imageRowPitch int, hostPtr unsafe.Pointer) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clCreateImage2D)
+	f := n.begin(clCreateImage2D)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), ref(f, imageFormat), uintptr(imageWidth), uintptr(imageHeight), uintptr(imageRowPitch), f.pointer(hostPtr), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) CreateImage3D(context Context, flags MemFlags, imageFormat *ImageFormat, imageWidth, imageHeight, imageDepth, imageRowPitch, imageSlicePitch int, hostPtr unsafe.Pointer) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clCreateImage3D)
+	f := n.begin(clCreateImage3D)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), ref(f, imageFormat), uintptr(imageWidth), uintptr(imageHeight), uintptr(imageDepth), uintptr(imageRowPitch), uintptr(imageSlicePitch), f.pointer(hostPtr), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) UnloadCompiler() error {
-	f := new(frame)
-	f.begin(n, clUnloadCompiler)
-	defer f.end()
-	r := f.call()
-	return f.check(int32(r))
+	return n.direct(clUnloadCompiler)
 }
 
 func (n *native) GetExtensionFunctionAddress(funcName string) (uintptr, error) {
-	f := new(frame)
-	f.begin(n, clGetExtensionFunctionAddress)
+	f := n.begin(clGetExtensionFunctionAddress)
 	defer f.end()
 	r := f.call(f.string(funcName))
 	return r, f.check(0)
 }
 
 func (n *native) CreateCommandQueue(context Context, device DeviceID, properties CommandQueueProperties) (CommandQueue, error) {
-	f := new(frame)
-	f.begin(n, clCreateCommandQueue)
+	f := n.begin(clCreateCommandQueue)
 	defer f.end()
 	r := f.call(uintptr(context), uintptr(device), f.wide(2, uint64(properties)), f.codeAddress())
-	return CommandQueue(r), f.check(f.code())
+	return CommandQueue(r), f.check(f.code)
 }
 
 func (n *native) CreateSampler(context Context, normalizedCoords bool, addressingMode AddressingMode, filterMode FilterMode) (Sampler, error) {
-	f := new(frame)
-	f.begin(n, clCreateSampler)
+	f := n.begin(clCreateSampler)
 	defer f.end()
 	r := f.call(uintptr(context), boolean(normalizedCoords), uintptr(addressingMode), uintptr(filterMode), f.codeAddress())
-	return Sampler(r), f.check(f.code())
+	return Sampler(r), f.check(f.code)
 }

@@ -2,227 +2,242 @@
 
 package api
 
+import "runtime"
 import "unsafe"
 
 func (n *native) EnqueueReadBuffer(commandQueue CommandQueue, buffer Mem, blockingRead bool, offset, size int, ptr unsafe.Pointer, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueReadBuffer)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(buffer), boolean(blockingRead), uintptr(offset), uintptr(size), f.pointer(ptr), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueReadBuffer, uintptr(commandQueue), uintptr(buffer), boolean(blockingRead), uintptr(offset), uintptr(size), address(ptr), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(ptr)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueReadBufferRect(commandQueue CommandQueue, buffer Mem, blockingRead bool, bufferOrigin, hostOrigin, region *[3]int, bufferRowPitch, bufferSlicePitch, hostRowPitch, hostSlicePitch int, ptr unsafe.Pointer, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueReadBufferRect)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(buffer), boolean(blockingRead), ref(f, bufferOrigin), ref(f, hostOrigin), ref(f, region), uintptr(bufferRowPitch), uintptr(bufferSlicePitch), uintptr(hostRowPitch), uintptr(hostSlicePitch), f.pointer(ptr), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueReadBufferRect, uintptr(commandQueue), uintptr(buffer), boolean(blockingRead), addressOf(bufferOrigin), addressOf(hostOrigin), addressOf(region), uintptr(bufferRowPitch), uintptr(bufferSlicePitch), uintptr(hostRowPitch), uintptr(hostSlicePitch), address(ptr), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(bufferOrigin)
+	runtime.KeepAlive(hostOrigin)
+	runtime.KeepAlive(region)
+	runtime.KeepAlive(ptr)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueWriteBuffer(commandQueue CommandQueue, buffer Mem, blockingWrite bool, offset, size int, ptr unsafe.Pointer, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueWriteBuffer)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(buffer), boolean(blockingWrite), uintptr(offset), uintptr(size), f.pointer(ptr), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueWriteBuffer, uintptr(commandQueue), uintptr(buffer), boolean(blockingWrite), uintptr(offset), uintptr(size), address(ptr), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(ptr)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueWriteBufferRect(commandQueue CommandQueue, buffer Mem, blockingWrite bool, bufferOrigin, hostOrigin, region *[3]int, bufferRowPitch, bufferSlicePitch, hostRowPitch, hostSlicePitch int, ptr unsafe.Pointer, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueWriteBufferRect)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(buffer), boolean(blockingWrite), ref(f, bufferOrigin), ref(f, hostOrigin), ref(f, region), uintptr(bufferRowPitch), uintptr(bufferSlicePitch), uintptr(hostRowPitch), uintptr(hostSlicePitch), f.pointer(ptr), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueWriteBufferRect, uintptr(commandQueue), uintptr(buffer), boolean(blockingWrite), addressOf(bufferOrigin), addressOf(hostOrigin), addressOf(region), uintptr(bufferRowPitch), uintptr(bufferSlicePitch), uintptr(hostRowPitch), uintptr(hostSlicePitch), address(ptr), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(bufferOrigin)
+	runtime.KeepAlive(hostOrigin)
+	runtime.KeepAlive(region)
+	runtime.KeepAlive(ptr)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueFillBuffer(commandQueue CommandQueue, buffer Mem, pattern []byte, offset, size int, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueFillBuffer)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(buffer), array(f, pattern), uintptr(len(pattern)), uintptr(offset), uintptr(size), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueFillBuffer, uintptr(commandQueue), uintptr(buffer), first(pattern), uintptr(len(pattern)), uintptr(offset), uintptr(size), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(pattern)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueCopyBuffer(commandQueue CommandQueue, srcBuffer, dstBuffer Mem, srcOffset, dstOffset, size int, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueCopyBuffer)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(srcBuffer), uintptr(dstBuffer), uintptr(srcOffset), uintptr(dstOffset), uintptr(size), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueCopyBuffer, uintptr(commandQueue), uintptr(srcBuffer), uintptr(dstBuffer), uintptr(srcOffset), uintptr(dstOffset), uintptr(size), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueCopyBufferRect(commandQueue CommandQueue, srcBuffer, dstBuffer Mem, srcOrigin, dstOrigin, region *[3]int, srcRowPitch, srcSlicePitch, dstRowPitch, dstSlicePitch int, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueCopyBufferRect)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(srcBuffer), uintptr(dstBuffer), ref(f, srcOrigin), ref(f, dstOrigin), ref(f, region), uintptr(srcRowPitch), uintptr(srcSlicePitch), uintptr(dstRowPitch), uintptr(dstSlicePitch), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueCopyBufferRect, uintptr(commandQueue), uintptr(srcBuffer), uintptr(dstBuffer), addressOf(srcOrigin), addressOf(dstOrigin), addressOf(region), uintptr(srcRowPitch), uintptr(srcSlicePitch), uintptr(dstRowPitch), uintptr(dstSlicePitch), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(srcOrigin)
+	runtime.KeepAlive(dstOrigin)
+	runtime.KeepAlive(region)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueReadImage(commandQueue CommandQueue, image Mem, blockingRead bool, origin, region *[3]int, rowPitch, slicePitch int, ptr unsafe.Pointer, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueReadImage)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(image), boolean(blockingRead), ref(f, origin), ref(f, region), uintptr(rowPitch), uintptr(slicePitch), f.pointer(ptr), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueReadImage, uintptr(commandQueue), uintptr(image), boolean(blockingRead), addressOf(origin), addressOf(region), uintptr(rowPitch), uintptr(slicePitch), address(ptr), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(origin)
+	runtime.KeepAlive(region)
+	runtime.KeepAlive(ptr)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueWriteImage(commandQueue CommandQueue, image Mem, blockingWrite bool, origin, region *[3]int, inputRowPitch, inputSlicePitch int, ptr unsafe.Pointer, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueWriteImage)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(image), boolean(blockingWrite), ref(f, origin), ref(f, region), uintptr(inputRowPitch), uintptr(inputSlicePitch), f.pointer(ptr), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueWriteImage, uintptr(commandQueue), uintptr(image), boolean(blockingWrite), addressOf(origin), addressOf(region), uintptr(inputRowPitch), uintptr(inputSlicePitch), address(ptr), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(origin)
+	runtime.KeepAlive(region)
+	runtime.KeepAlive(ptr)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueFillImage(commandQueue CommandQueue, image Mem, fillColor unsafe.Pointer, origin, region *[3]int, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueFillImage)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(image), f.pointer(fillColor), ref(f, origin), ref(f, region), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueFillImage, uintptr(commandQueue), uintptr(image), address(fillColor), addressOf(origin), addressOf(region), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(fillColor)
+	runtime.KeepAlive(origin)
+	runtime.KeepAlive(region)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueCopyImage(commandQueue CommandQueue, srcImage, dstImage Mem, srcOrigin, dstOrigin, region *[3]int, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueCopyImage)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(srcImage), uintptr(dstImage), ref(f, srcOrigin), ref(f, dstOrigin), ref(f, region), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueCopyImage, uintptr(commandQueue), uintptr(srcImage), uintptr(dstImage), addressOf(srcOrigin), addressOf(dstOrigin), addressOf(region), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(srcOrigin)
+	runtime.KeepAlive(dstOrigin)
+	runtime.KeepAlive(region)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueCopyImageToBuffer(commandQueue CommandQueue, srcImage, dstBuffer Mem, srcOrigin, region *[3]int, dstOffset int, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueCopyImageToBuffer)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(srcImage), uintptr(dstBuffer), ref(f, srcOrigin), ref(f, region), uintptr(dstOffset), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueCopyImageToBuffer, uintptr(commandQueue), uintptr(srcImage), uintptr(dstBuffer), addressOf(srcOrigin), addressOf(region), uintptr(dstOffset), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(srcOrigin)
+	runtime.KeepAlive(region)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueCopyBufferToImage(commandQueue CommandQueue, srcBuffer, dstImage Mem, srcOffset int, dstOrigin, region *[3]int, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueCopyBufferToImage)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(srcBuffer), uintptr(dstImage), uintptr(srcOffset), ref(f, dstOrigin), ref(f, region), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueCopyBufferToImage, uintptr(commandQueue), uintptr(srcBuffer), uintptr(dstImage), uintptr(srcOffset), addressOf(dstOrigin), addressOf(region), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(dstOrigin)
+	runtime.KeepAlive(region)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueMapBuffer(commandQueue CommandQueue, buffer Mem, blockingMap bool, mapFlags MapFlags, offset, size int, eventWaitList []Event, event *Event) (unsafe.Pointer, error) {
-	f := new(frame)
-	f.begin(n, clEnqueueMapBuffer)
+	f := n.begin(clEnqueueMapBuffer)
 	defer f.end()
 	r := f.call(uintptr(commandQueue), uintptr(buffer), boolean(blockingMap), f.wide(3, uint64(mapFlags)), uintptr(offset), uintptr(size), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event), f.codeAddress())
-	return foreign(r), f.check(f.code())
+	return foreign(r), f.check(f.code)
 }
 
 func (n *native) EnqueueMapImage(commandQueue CommandQueue, image Mem, blockingMap bool, mapFlags MapFlags, origin, region *[3]int, eventWaitList []Event, event *Event) (ptr unsafe.Pointer, imageRowPitch int, imageSlicePitch int, err error) {
-	f := new(frame)
-	f.begin(n, clEnqueueMapImage)
+	f := n.begin(clEnqueueMapImage)
 	defer f.end()
 	r := f.call(uintptr(commandQueue), uintptr(image), boolean(blockingMap), f.wide(3, uint64(mapFlags)), ref(f, origin), ref(f, region), f.out(0), f.out(1), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event), f.codeAddress())
-	return foreign(r), result[int](f, 0), result[int](f, 1), f.check(f.code())
+	return foreign(r), result[int](f, 0), result[int](f, 1), f.check(f.code)
 }
 
 func (n *native) EnqueueUnmapMemObject(commandQueue CommandQueue, memobj Mem, mappedPtr unsafe.Pointer, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueUnmapMemObject)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(memobj), f.pointer(mappedPtr), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueUnmapMemObject, uintptr(commandQueue), uintptr(memobj), address(mappedPtr), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(mappedPtr)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueMigrateMemObjects(commandQueue CommandQueue, memObjects []Mem, flags MemMigrationFlags, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueMigrateMemObjects)
+	f := n.begin(clEnqueueMigrateMemObjects)
 	defer f.end()
 	r := f.call(uintptr(commandQueue), uintptr(len(memObjects)), array(f, memObjects), f.wide(3, uint64(flags)), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
 	return f.check(int32(r))
 }
 
 func (n *native) EnqueueNDRangeKernel(commandQueue CommandQueue, kernel Kernel, workDim uint32, globalWorkOffset, globalWorkSize, localWorkSize *[3]int, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueNDRangeKernel)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(kernel), uintptr(workDim), ref(f, globalWorkOffset), ref(f, globalWorkSize), ref(f, localWorkSize), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueNDRangeKernel, uintptr(commandQueue), uintptr(kernel), uintptr(workDim), addressOf(globalWorkOffset), addressOf(globalWorkSize), addressOf(localWorkSize), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(globalWorkOffset)
+	runtime.KeepAlive(globalWorkSize)
+	runtime.KeepAlive(localWorkSize)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueNativeKernel(commandQueue CommandQueue, userFunc func(args []byte), args []byte, memList []Mem, memOffsets []int, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueNativeKernel)
+	f := n.begin(clEnqueueNativeKernel)
 	defer f.end()
 	if userFunc != nil {
 		f.register(nativeKernelTrampoline, userFunc)
 	}
 	f.sameLength("memOffsets", len(memOffsets), len(memList), false)
-	block, places := f.nativeKernelBlock(args, memList, memOffsets)
-	r := f.call(uintptr(commandQueue), f.callback, array(f, block), uintptr(len(block)), uintptr(len(memList)), array(f, memList), array(f, places), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
+	block, places := f.nativeKernelBlock(args, memOffsets)
+	r := f.call(uintptr(commandQueue), f.callback, array(f, block), uintptr(len(block)), uintptr(len(memList)), array(f, memList), array(f, places), uintptr(len(eventWaitList)), array(f, eventWaitList), f.completion(event))
+	n.forgetOnCompletion(f, int32(r), event)
 	return f.check(int32(r))
 }
 
 func (n *native) EnqueueMarkerWithWaitList(commandQueue CommandQueue, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueMarkerWithWaitList)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueMarkerWithWaitList, uintptr(commandQueue), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueBarrierWithWaitList(commandQueue CommandQueue, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueBarrierWithWaitList)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueBarrierWithWaitList, uintptr(commandQueue), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueSVMFree(commandQueue CommandQueue, svmPointers []unsafe.Pointer, freeFunc func(CommandQueue, []unsafe.Pointer), eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueSVMFree)
+	f := n.begin(clEnqueueSVMFree)
 	defer f.end()
 	if freeFunc != nil {
 		f.register(svmFreeTrampoline, freeFunc)
 	}
-	r := f.call(uintptr(commandQueue), uintptr(len(svmPointers)), array(f, svmPointers), f.callback, f.key, uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
+	r := f.call(uintptr(commandQueue), uintptr(len(svmPointers)), array(f, svmPointers), f.callback, f.key, uintptr(len(eventWaitList)), array(f, eventWaitList), f.completion(event))
+	n.forgetOnCompletion(f, int32(r), event)
 	return f.check(int32(r))
 }
 
 func (n *native) EnqueueSVMMemcpy(commandQueue CommandQueue, blockingCopy bool, dstPtr, srcPtr unsafe.Pointer, size int, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueSVMMemcpy)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), boolean(blockingCopy), f.pointer(dstPtr), f.pointer(srcPtr), uintptr(size), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueSVMMemcpy, uintptr(commandQueue), boolean(blockingCopy), address(dstPtr), address(srcPtr), uintptr(size), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(dstPtr)
+	runtime.KeepAlive(srcPtr)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueSVMMemFill(commandQueue CommandQueue, svmPtr unsafe.Pointer, pattern []byte, size int, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueSVMMemFill)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), f.pointer(svmPtr), array(f, pattern), uintptr(len(pattern)), uintptr(size), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueSVMMemFill, uintptr(commandQueue), address(svmPtr), first(pattern), uintptr(len(pattern)), uintptr(size), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(svmPtr)
+	runtime.KeepAlive(pattern)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueSVMMap(commandQueue CommandQueue, blockingMap bool, flags MapFlags, svmPtr unsafe.Pointer, size int, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueSVMMap)
+	f := n.begin(clEnqueueSVMMap)
 	defer f.end()
 	r := f.call(uintptr(commandQueue), boolean(blockingMap), f.wide(2, uint64(flags)), f.pointer(svmPtr), uintptr(size), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
 	return f.check(int32(r))
 }
 
 func (n *native) EnqueueSVMUnmap(commandQueue CommandQueue, svmPtr unsafe.Pointer, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueSVMUnmap)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), f.pointer(svmPtr), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueSVMUnmap, uintptr(commandQueue), address(svmPtr), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(svmPtr)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueSVMMigrateMem(commandQueue CommandQueue, svmPointers []unsafe.Pointer, sizes []int, flags MemMigrationFlags, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueSVMMigrateMem)
+	f := n.begin(clEnqueueSVMMigrateMem)
 	defer f.end()
 	f.sameLength("sizes", len(sizes), len(svmPointers), true)
 	r := f.call(uintptr(commandQueue), uintptr(len(svmPointers)), array(f, svmPointers), array(f, sizes), f.wide(4, uint64(flags)), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
@@ -230,33 +245,24 @@ func (n *native) EnqueueSVMMigrateMem(commandQueue CommandQueue, svmPointers []u
 }
 
 func (n *native) EnqueueMarker(commandQueue CommandQueue, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueMarker)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueMarker, uintptr(commandQueue), addressOf(event))
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueWaitForEvents(commandQueue CommandQueue, eventList []Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueWaitForEvents)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(len(eventList)), array(f, eventList))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueWaitForEvents, uintptr(commandQueue), uintptr(len(eventList)), first(eventList))
+	runtime.KeepAlive(eventList)
+	return err
 }
 
 func (n *native) EnqueueBarrier(commandQueue CommandQueue) error {
-	f := new(frame)
-	f.begin(n, clEnqueueBarrier)
-	defer f.end()
-	r := f.call(uintptr(commandQueue))
-	return f.check(int32(r))
+	return n.direct(clEnqueueBarrier, uintptr(commandQueue))
 }
 
 func (n *native) EnqueueTask(commandQueue CommandQueue, kernel Kernel, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueTask)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(kernel), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueTask, uintptr(commandQueue), uintptr(kernel), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }

@@ -2,243 +2,220 @@
 
 package api
 
+import "runtime"
 import "unsafe"
 
 func (n *native) GetDeviceIDsFromD3D10KHR(platform PlatformID, d3dDeviceSource D3D10DeviceSourceKHR, d3dObject unsafe.Pointer, d3dDeviceSet D3D10DeviceSetKHR, devices []DeviceID) (int, error) {
-	f := new(frame)
-	f.beginOn(n, platform, clGetDeviceIDsFromD3D10KHR)
+	f := n.beginOn(platform, clGetDeviceIDsFromD3D10KHR)
 	defer f.end()
 	r := f.callGuarded(uintptr(platform), uintptr(d3dDeviceSource), f.pointer(d3dObject), uintptr(d3dDeviceSet), uintptr(len(devices)), array(f, devices), f.out(0))
 	return int(result[uint32](f, 0)), f.check(int32(r))
 }
 
 func (n *native) CreateFromD3D10BufferKHR(context Context, flags MemFlags, resource unsafe.Pointer) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clCreateFromD3D10BufferKHR)
+	f := n.begin(clCreateFromD3D10BufferKHR)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), f.pointer(resource), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) CreateFromD3D10Texture2DKHR(context Context, flags MemFlags, resource unsafe.Pointer, subresource uint32) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clCreateFromD3D10Texture2DKHR)
+	f := n.begin(clCreateFromD3D10Texture2DKHR)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), f.pointer(resource), uintptr(subresource), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) CreateFromD3D10Texture3DKHR(context Context, flags MemFlags, resource unsafe.Pointer, subresource uint32) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clCreateFromD3D10Texture3DKHR)
+	f := n.begin(clCreateFromD3D10Texture3DKHR)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), f.pointer(resource), uintptr(subresource), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) EnqueueAcquireD3D10ObjectsKHR(commandQueue CommandQueue, memObjects []Mem, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueAcquireD3D10ObjectsKHR)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(len(memObjects)), array(f, memObjects), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueAcquireD3D10ObjectsKHR, uintptr(commandQueue), uintptr(len(memObjects)), first(memObjects), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(memObjects)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueReleaseD3D10ObjectsKHR(commandQueue CommandQueue, memObjects []Mem, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueReleaseD3D10ObjectsKHR)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(len(memObjects)), array(f, memObjects), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueReleaseD3D10ObjectsKHR, uintptr(commandQueue), uintptr(len(memObjects)), first(memObjects), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(memObjects)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) GetDeviceIDsFromD3D11KHR(platform PlatformID, d3dDeviceSource D3D11DeviceSourceKHR, d3dObject unsafe.Pointer, d3dDeviceSet D3D11DeviceSetKHR, devices []DeviceID) (int, error) {
-	f := new(frame)
-	f.beginOn(n, platform, clGetDeviceIDsFromD3D11KHR)
+	f := n.beginOn(platform, clGetDeviceIDsFromD3D11KHR)
 	defer f.end()
 	r := f.callGuarded(uintptr(platform), uintptr(d3dDeviceSource), f.pointer(d3dObject), uintptr(d3dDeviceSet), uintptr(len(devices)), array(f, devices), f.out(0))
 	return int(result[uint32](f, 0)), f.check(int32(r))
 }
 
 func (n *native) CreateFromD3D11BufferKHR(context Context, flags MemFlags, resource unsafe.Pointer) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clCreateFromD3D11BufferKHR)
+	f := n.begin(clCreateFromD3D11BufferKHR)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), f.pointer(resource), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) CreateFromD3D11Texture2DKHR(context Context, flags MemFlags, resource unsafe.Pointer, subresource uint32) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clCreateFromD3D11Texture2DKHR)
+	f := n.begin(clCreateFromD3D11Texture2DKHR)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), f.pointer(resource), uintptr(subresource), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) CreateFromD3D11Texture3DKHR(context Context, flags MemFlags, resource unsafe.Pointer, subresource uint32) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clCreateFromD3D11Texture3DKHR)
+	f := n.begin(clCreateFromD3D11Texture3DKHR)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), f.pointer(resource), uintptr(subresource), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) EnqueueAcquireD3D11ObjectsKHR(commandQueue CommandQueue, memObjects []Mem, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueAcquireD3D11ObjectsKHR)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(len(memObjects)), array(f, memObjects), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueAcquireD3D11ObjectsKHR, uintptr(commandQueue), uintptr(len(memObjects)), first(memObjects), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(memObjects)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueReleaseD3D11ObjectsKHR(commandQueue CommandQueue, memObjects []Mem, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueReleaseD3D11ObjectsKHR)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(len(memObjects)), array(f, memObjects), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueReleaseD3D11ObjectsKHR, uintptr(commandQueue), uintptr(len(memObjects)), first(memObjects), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(memObjects)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) GetDeviceIDsFromDX9MediaAdapterKHR(platform PlatformID, mediaAdapterType []DX9MediaAdapterTypeKHR, mediaAdapters unsafe.Pointer, mediaAdapterSet DX9MediaAdapterSetKHR, devices []DeviceID) (int, error) {
-	f := new(frame)
-	f.beginOn(n, platform, clGetDeviceIDsFromDX9MediaAdapterKHR)
+	f := n.beginOn(platform, clGetDeviceIDsFromDX9MediaAdapterKHR)
 	defer f.end()
 	r := f.callGuarded(uintptr(platform), uintptr(len(mediaAdapterType)), array(f, mediaAdapterType), f.pointer(mediaAdapters), uintptr(mediaAdapterSet), uintptr(len(devices)), array(f, devices), f.out(0))
 	return int(result[uint32](f, 0)), f.check(int32(r))
 }
 
 func (n *native) CreateFromDX9MediaSurfaceKHR(context Context, flags MemFlags, adapterType DX9MediaAdapterTypeKHR, surfaceInfo unsafe.Pointer, plane uint32) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clCreateFromDX9MediaSurfaceKHR)
+	f := n.begin(clCreateFromDX9MediaSurfaceKHR)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), uintptr(adapterType), f.pointer(surfaceInfo), uintptr(plane), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) EnqueueAcquireDX9MediaSurfacesKHR(commandQueue CommandQueue, memObjects []Mem, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueAcquireDX9MediaSurfacesKHR)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(len(memObjects)), array(f, memObjects), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueAcquireDX9MediaSurfacesKHR, uintptr(commandQueue), uintptr(len(memObjects)), first(memObjects), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(memObjects)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueReleaseDX9MediaSurfacesKHR(commandQueue CommandQueue, memObjects []Mem, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueReleaseDX9MediaSurfacesKHR)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(len(memObjects)), array(f, memObjects), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueReleaseDX9MediaSurfacesKHR, uintptr(commandQueue), uintptr(len(memObjects)), first(memObjects), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(memObjects)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) CreateEventFromEGLSyncKHR(context Context, sync, display uintptr) (Event, error) {
-	f := new(frame)
-	f.begin(n, clCreateEventFromEGLSyncKHR)
+	f := n.begin(clCreateEventFromEGLSyncKHR)
 	defer f.end()
 	r := f.call(uintptr(context), sync, display, f.codeAddress())
-	return Event(r), f.check(f.code())
+	return Event(r), f.check(f.code)
 }
 
 func (n *native) CreateFromEGLImageKHR(context Context, egldisplay, eglimage uintptr, flags MemFlags, properties []EGLImagePropertiesKHR) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clCreateFromEGLImageKHR)
+	f := n.begin(clCreateFromEGLImageKHR)
 	defer f.end()
 	r := f.call(uintptr(context), egldisplay, eglimage, f.wide(3, uint64(flags)), propertyList(f, properties), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) EnqueueAcquireEGLObjectsKHR(commandQueue CommandQueue, memObjects []Mem, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueAcquireEGLObjectsKHR)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(len(memObjects)), array(f, memObjects), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueAcquireEGLObjectsKHR, uintptr(commandQueue), uintptr(len(memObjects)), first(memObjects), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(memObjects)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueReleaseEGLObjectsKHR(commandQueue CommandQueue, memObjects []Mem, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueReleaseEGLObjectsKHR)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(len(memObjects)), array(f, memObjects), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueReleaseEGLObjectsKHR, uintptr(commandQueue), uintptr(len(memObjects)), first(memObjects), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(memObjects)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) IcdGetPlatformIDsKHR(platforms []PlatformID) (int, error) {
-	f := new(frame)
-	f.begin(n, clIcdGetPlatformIDsKHR)
+	f := n.begin(clIcdGetPlatformIDsKHR)
 	defer f.end()
 	r := f.callGuarded(uintptr(len(platforms)), array(f, platforms), f.out(0))
 	return int(result[uint32](f, 0)), f.check(int32(r))
 }
 
 func (n *native) IcdGetFunctionAddressForPlatformKHR(platform PlatformID, funcName string) (uintptr, error) {
-	f := new(frame)
-	f.beginOn(n, platform, clIcdGetFunctionAddressForPlatformKHR)
+	f := n.beginOn(platform, clIcdGetFunctionAddressForPlatformKHR)
 	defer f.end()
 	r := f.call(uintptr(platform), f.string(funcName))
 	return r, f.check(0)
 }
 
 func (n *native) IcdSetPlatformDispatchDataKHR(platform PlatformID, dispatchData unsafe.Pointer) error {
-	f := new(frame)
-	f.beginOn(n, platform, clIcdSetPlatformDispatchDataKHR)
+	f := n.beginOn(platform, clIcdSetPlatformDispatchDataKHR)
 	defer f.end()
 	r := f.call(uintptr(platform), f.pointer(dispatchData))
 	return f.check(int32(r))
 }
 
 func (n *native) CreateProgramWithILKHR(context Context, il []byte) (Program, error) {
-	f := new(frame)
-	f.begin(n, clCreateProgramWithILKHR)
+	f := n.begin(clCreateProgramWithILKHR)
 	defer f.end()
 	r := f.callGuarded(uintptr(context), array(f, il), uintptr(len(il)), f.codeAddress())
-	return Program(r), f.check(f.code())
+	return Program(r), f.check(f.code)
 }
 
 func (n *native) TerminateContextKHR(context Context) error {
-	f := new(frame)
-	f.begin(n, clTerminateContextKHR)
-	defer f.end()
-	r := f.call(uintptr(context))
-	return f.check(int32(r))
+	return n.direct(clTerminateContextKHR, uintptr(context))
 }
 
 func (n *native) CreateCommandQueueWithPropertiesKHR(context Context, device DeviceID, properties []QueuePropertiesKHR) (CommandQueue, error) {
-	f := new(frame)
-	f.begin(n, clCreateCommandQueueWithPropertiesKHR)
+	f := n.begin(clCreateCommandQueueWithPropertiesKHR)
 	defer f.end()
 	r := f.call(uintptr(context), uintptr(device), propertyList(f, properties), f.codeAddress())
-	return CommandQueue(r), f.check(f.code())
+	return CommandQueue(r), f.check(f.code)
 }
 
 func (n *native) GetKernelSubGroupInfoKHR(inKernel Kernel, inDevice DeviceID, paramName KernelSubGroupInfo, inputValue, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetKernelSubGroupInfoKHR)
+	f := n.begin(clGetKernelSubGroupInfoKHR)
 	defer f.end()
 	r := f.call(uintptr(inKernel), uintptr(inDevice), uintptr(paramName), uintptr(len(inputValue)), array(f, inputValue), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) GetKernelSuggestedLocalWorkSizeKHR(commandQueue CommandQueue, kernel Kernel, workDim uint32, globalWorkOffset, globalWorkSize, suggestedLocalWorkSize *[3]int) error {
-	f := new(frame)
-	f.begin(n, clGetKernelSuggestedLocalWorkSizeKHR)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(kernel), uintptr(workDim), ref(f, globalWorkOffset), ref(f, globalWorkSize), ref(f, suggestedLocalWorkSize))
-	return f.check(int32(r))
+	err := n.direct(clGetKernelSuggestedLocalWorkSizeKHR, uintptr(commandQueue), uintptr(kernel), uintptr(workDim), addressOf(globalWorkOffset), addressOf(globalWorkSize), addressOf(suggestedLocalWorkSize))
+	runtime.KeepAlive(globalWorkOffset)
+	runtime.KeepAlive(globalWorkSize)
+	runtime.KeepAlive(suggestedLocalWorkSize)
+	return err
 }
 
 func (n *native) CreateSemaphoreWithPropertiesKHR(context Context, semaProps []SemaphorePropertiesKHR) (SemaphoreKHR, error) {
-	f := new(frame)
-	f.begin(n, clCreateSemaphoreWithPropertiesKHR)
+	f := n.begin(clCreateSemaphoreWithPropertiesKHR)
 	defer f.end()
 	r := f.call(uintptr(context), propertyList(f, semaProps), f.codeAddress())
-	return SemaphoreKHR(r), f.check(f.code())
+	return SemaphoreKHR(r), f.check(f.code)
 }
 
 func (n *native) EnqueueWaitSemaphoresKHR(commandQueue CommandQueue, semaObjects []SemaphoreKHR, semaPayloadList []SemaphorePayloadKHR, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueWaitSemaphoresKHR)
+	f := n.begin(clEnqueueWaitSemaphoresKHR)
 	defer f.end()
 	f.sameLength("semaPayloadList", len(semaPayloadList), len(semaObjects), true)
 	r := f.call(uintptr(commandQueue), uintptr(len(semaObjects)), array(f, semaObjects), array(f, semaPayloadList), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
@@ -246,8 +223,7 @@ func (n *native) EnqueueWaitSemaphoresKHR(commandQueue CommandQueue, semaObjects
 }
 
 func (n *native) EnqueueSignalSemaphoresKHR(commandQueue CommandQueue, semaObjects []SemaphoreKHR, semaPayloadList []SemaphorePayloadKHR, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueSignalSemaphoresKHR)
+	f := n.begin(clEnqueueSignalSemaphoresKHR)
 	defer f.end()
 	f.sameLength("semaPayloadList", len(semaPayloadList), len(semaObjects), true)
 	r := f.call(uintptr(commandQueue), uintptr(len(semaObjects)), array(f, semaObjects), array(f, semaPayloadList), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
@@ -255,288 +231,242 @@ func (n *native) EnqueueSignalSemaphoresKHR(commandQueue CommandQueue, semaObjec
 }
 
 func (n *native) GetSemaphoreInfoKHR(semaObject SemaphoreKHR, paramName SemaphoreInfoKHR, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetSemaphoreInfoKHR)
+	f := n.begin(clGetSemaphoreInfoKHR)
 	defer f.end()
 	r := f.call(uintptr(semaObject), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) ReleaseSemaphoreKHR(semaObject SemaphoreKHR) error {
-	f := new(frame)
-	f.begin(n, clReleaseSemaphoreKHR)
-	defer f.end()
-	r := f.call(uintptr(semaObject))
-	return f.check(int32(r))
+	return n.direct(clReleaseSemaphoreKHR, uintptr(semaObject))
 }
 
 func (n *native) RetainSemaphoreKHR(semaObject SemaphoreKHR) error {
-	f := new(frame)
-	f.begin(n, clRetainSemaphoreKHR)
-	defer f.end()
-	r := f.call(uintptr(semaObject))
-	return f.check(int32(r))
+	return n.direct(clRetainSemaphoreKHR, uintptr(semaObject))
 }
 
 func (n *native) GetSemaphoreHandleForTypeKHR(semaObject SemaphoreKHR, device DeviceID, handleType ExternalSemaphoreHandleTypeKHR, handlePtr []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetSemaphoreHandleForTypeKHR)
+	f := n.begin(clGetSemaphoreHandleForTypeKHR)
 	defer f.end()
 	r := f.call(uintptr(semaObject), uintptr(device), uintptr(handleType), uintptr(len(handlePtr)), array(f, handlePtr), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) ReImportSemaphoreSyncFdKHR(semaObject SemaphoreKHR, reimportProps []SemaphoreReimportPropertiesKHR, fd int32) error {
-	f := new(frame)
-	f.begin(n, clReImportSemaphoreSyncFdKHR)
+	f := n.begin(clReImportSemaphoreSyncFdKHR)
 	defer f.end()
 	r := f.call(uintptr(semaObject), propertyList(f, reimportProps), uintptr(fd))
 	return f.check(int32(r))
 }
 
 func (n *native) EnqueueAcquireExternalMemObjectsKHR(commandQueue CommandQueue, memObjects []Mem, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueAcquireExternalMemObjectsKHR)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(len(memObjects)), array(f, memObjects), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueAcquireExternalMemObjectsKHR, uintptr(commandQueue), uintptr(len(memObjects)), first(memObjects), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(memObjects)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueReleaseExternalMemObjectsKHR(commandQueue CommandQueue, memObjects []Mem, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueReleaseExternalMemObjectsKHR)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(len(memObjects)), array(f, memObjects), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueReleaseExternalMemObjectsKHR, uintptr(commandQueue), uintptr(len(memObjects)), first(memObjects), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(memObjects)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) CreateEventFromGLsyncKHR(context Context, sync uintptr) (Event, error) {
-	f := new(frame)
-	f.begin(n, clCreateEventFromGLsyncKHR)
+	f := n.begin(clCreateEventFromGLsyncKHR)
 	defer f.end()
 	r := f.call(uintptr(context), sync, f.codeAddress())
-	return Event(r), f.check(f.code())
+	return Event(r), f.check(f.code)
 }
 
 func (n *native) GetGLContextInfoKHR(properties []ContextProperties, paramName GLContextInfo, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetGLContextInfoKHR)
+	f := n.begin(clGetGLContextInfoKHR)
 	defer f.end()
 	r := f.call(propertyList(f, properties), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) CreateFromGLBuffer(context Context, flags MemFlags, bufobj uint32) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clCreateFromGLBuffer)
+	f := n.begin(clCreateFromGLBuffer)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), uintptr(bufobj), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) CreateFromGLTexture(context Context, flags MemFlags, target uint32, miplevel int32, texture uint32) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clCreateFromGLTexture)
+	f := n.begin(clCreateFromGLTexture)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), uintptr(target), uintptr(miplevel), uintptr(texture), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) CreateFromGLRenderbuffer(context Context, flags MemFlags, renderbuffer uint32) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clCreateFromGLRenderbuffer)
+	f := n.begin(clCreateFromGLRenderbuffer)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), uintptr(renderbuffer), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) GetGLObjectInfo(memobj Mem) (glObjectType GLObjectType, glObjectName uint32, err error) {
-	f := new(frame)
-	f.begin(n, clGetGLObjectInfo)
+	f := n.begin(clGetGLObjectInfo)
 	defer f.end()
 	r := f.call(uintptr(memobj), f.out(0), f.out(1))
 	return result[GLObjectType](f, 0), result[uint32](f, 1), f.check(int32(r))
 }
 
 func (n *native) GetGLTextureInfo(memobj Mem, paramName GLTextureInfo, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetGLTextureInfo)
+	f := n.begin(clGetGLTextureInfo)
 	defer f.end()
 	r := f.call(uintptr(memobj), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) EnqueueAcquireGLObjects(commandQueue CommandQueue, memObjects []Mem, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueAcquireGLObjects)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(len(memObjects)), array(f, memObjects), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueAcquireGLObjects, uintptr(commandQueue), uintptr(len(memObjects)), first(memObjects), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(memObjects)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueReleaseGLObjects(commandQueue CommandQueue, memObjects []Mem, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueReleaseGLObjects)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(len(memObjects)), array(f, memObjects), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueReleaseGLObjects, uintptr(commandQueue), uintptr(len(memObjects)), first(memObjects), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(memObjects)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) CreateFromGLTexture2D(context Context, flags MemFlags, target uint32, miplevel int32, texture uint32) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clCreateFromGLTexture2D)
+	f := n.begin(clCreateFromGLTexture2D)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), uintptr(target), uintptr(miplevel), uintptr(texture), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) CreateFromGLTexture3D(context Context, flags MemFlags, target uint32, miplevel int32, texture uint32) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clCreateFromGLTexture3D)
+	f := n.begin(clCreateFromGLTexture3D)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), uintptr(target), uintptr(miplevel), uintptr(texture), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) CreateCommandBufferKHR(queues []CommandQueue, properties []CommandBufferPropertiesKHR) (CommandBufferKHR, error) {
-	f := new(frame)
-	f.begin(n, clCreateCommandBufferKHR)
+	f := n.begin(clCreateCommandBufferKHR)
 	defer f.end()
 	r := f.call(uintptr(len(queues)), array(f, queues), propertyList(f, properties), f.codeAddress())
-	return CommandBufferKHR(r), f.check(f.code())
+	return CommandBufferKHR(r), f.check(f.code)
 }
 
 func (n *native) FinalizeCommandBufferKHR(commandBuffer CommandBufferKHR) error {
-	f := new(frame)
-	f.begin(n, clFinalizeCommandBufferKHR)
-	defer f.end()
-	r := f.call(uintptr(commandBuffer))
-	return f.check(int32(r))
+	return n.direct(clFinalizeCommandBufferKHR, uintptr(commandBuffer))
 }
 
 func (n *native) RetainCommandBufferKHR(commandBuffer CommandBufferKHR) error {
-	f := new(frame)
-	f.begin(n, clRetainCommandBufferKHR)
-	defer f.end()
-	r := f.call(uintptr(commandBuffer))
-	return f.check(int32(r))
+	return n.direct(clRetainCommandBufferKHR, uintptr(commandBuffer))
 }
 
 func (n *native) ReleaseCommandBufferKHR(commandBuffer CommandBufferKHR) error {
-	f := new(frame)
-	f.begin(n, clReleaseCommandBufferKHR)
-	defer f.end()
-	r := f.call(uintptr(commandBuffer))
-	return f.check(int32(r))
+	return n.direct(clReleaseCommandBufferKHR, uintptr(commandBuffer))
 }
 
 func (n *native) EnqueueCommandBufferKHR(queues []CommandQueue, commandBuffer CommandBufferKHR, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueCommandBufferKHR)
-	defer f.end()
-	r := f.call(uintptr(len(queues)), array(f, queues), uintptr(commandBuffer), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueCommandBufferKHR, uintptr(len(queues)), first(queues), uintptr(commandBuffer), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(queues)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) CommandBarrierWithWaitListKHR(commandBuffer CommandBufferKHR, commandQueue CommandQueue, properties []CommandPropertiesKHR, syncPointWaitList []SyncPointKHR, syncPoint *SyncPointKHR, mutableHandle *MutableCommandKHR) error {
-	f := new(frame)
-	f.begin(n, clCommandBarrierWithWaitListKHR)
+	f := n.begin(clCommandBarrierWithWaitListKHR)
 	defer f.end()
 	r := f.call(uintptr(commandBuffer), uintptr(commandQueue), propertyList(f, properties), uintptr(len(syncPointWaitList)), array(f, syncPointWaitList), ref(f, syncPoint), ref(f, mutableHandle))
 	return f.check(int32(r))
 }
 
 func (n *native) CommandCopyBufferKHR(commandBuffer CommandBufferKHR, commandQueue CommandQueue, properties []CommandPropertiesKHR, srcBuffer, dstBuffer Mem, srcOffset, dstOffset, size int, syncPointWaitList []SyncPointKHR, syncPoint *SyncPointKHR, mutableHandle *MutableCommandKHR) error {
-	f := new(frame)
-	f.begin(n, clCommandCopyBufferKHR)
+	f := n.begin(clCommandCopyBufferKHR)
 	defer f.end()
 	r := f.call(uintptr(commandBuffer), uintptr(commandQueue), propertyList(f, properties), uintptr(srcBuffer), uintptr(dstBuffer), uintptr(srcOffset), uintptr(dstOffset), uintptr(size), uintptr(len(syncPointWaitList)), array(f, syncPointWaitList), ref(f, syncPoint), ref(f, mutableHandle))
 	return f.check(int32(r))
 }
 
 func (n *native) CommandCopyBufferRectKHR(commandBuffer CommandBufferKHR, commandQueue CommandQueue, properties []CommandPropertiesKHR, srcBuffer, dstBuffer Mem, srcOrigin, dstOrigin, region *[3]int, srcRowPitch, srcSlicePitch, dstRowPitch, dstSlicePitch int, syncPointWaitList []SyncPointKHR, syncPoint *SyncPointKHR, mutableHandle *MutableCommandKHR) error {
-	f := new(frame)
-	f.begin(n, clCommandCopyBufferRectKHR)
+	f := n.begin(clCommandCopyBufferRectKHR)
 	defer f.end()
 	r := f.call(uintptr(commandBuffer), uintptr(commandQueue), propertyList(f, properties), uintptr(srcBuffer), uintptr(dstBuffer), ref(f, srcOrigin), ref(f, dstOrigin), ref(f, region), uintptr(srcRowPitch), uintptr(srcSlicePitch), uintptr(dstRowPitch), uintptr(dstSlicePitch), uintptr(len(syncPointWaitList)), array(f, syncPointWaitList), ref(f, syncPoint), ref(f, mutableHandle))
 	return f.check(int32(r))
 }
 
 func (n *native) CommandCopyBufferToImageKHR(commandBuffer CommandBufferKHR, commandQueue CommandQueue, properties []CommandPropertiesKHR, srcBuffer, dstImage Mem, srcOffset int, dstOrigin, region *[3]int, syncPointWaitList []SyncPointKHR, syncPoint *SyncPointKHR, mutableHandle *MutableCommandKHR) error {
-	f := new(frame)
-	f.begin(n, clCommandCopyBufferToImageKHR)
+	f := n.begin(clCommandCopyBufferToImageKHR)
 	defer f.end()
 	r := f.call(uintptr(commandBuffer), uintptr(commandQueue), propertyList(f, properties), uintptr(srcBuffer), uintptr(dstImage), uintptr(srcOffset), ref(f, dstOrigin), ref(f, region), uintptr(len(syncPointWaitList)), array(f, syncPointWaitList), ref(f, syncPoint), ref(f, mutableHandle))
 	return f.check(int32(r))
 }
 
 func (n *native) CommandCopyImageKHR(commandBuffer CommandBufferKHR, commandQueue CommandQueue, properties []CommandPropertiesKHR, srcImage, dstImage Mem, srcOrigin, dstOrigin, region *[3]int, syncPointWaitList []SyncPointKHR, syncPoint *SyncPointKHR, mutableHandle *MutableCommandKHR) error {
-	f := new(frame)
-	f.begin(n, clCommandCopyImageKHR)
+	f := n.begin(clCommandCopyImageKHR)
 	defer f.end()
 	r := f.call(uintptr(commandBuffer), uintptr(commandQueue), propertyList(f, properties), uintptr(srcImage), uintptr(dstImage), ref(f, srcOrigin), ref(f, dstOrigin), ref(f, region), uintptr(len(syncPointWaitList)), array(f, syncPointWaitList), ref(f, syncPoint), ref(f, mutableHandle))
 	return f.check(int32(r))
 }
 
 func (n *native) CommandCopyImageToBufferKHR(commandBuffer CommandBufferKHR, commandQueue CommandQueue, properties []CommandPropertiesKHR, srcImage, dstBuffer Mem, srcOrigin, region *[3]int, dstOffset int, syncPointWaitList []SyncPointKHR, syncPoint *SyncPointKHR, mutableHandle *MutableCommandKHR) error {
-	f := new(frame)
-	f.begin(n, clCommandCopyImageToBufferKHR)
+	f := n.begin(clCommandCopyImageToBufferKHR)
 	defer f.end()
 	r := f.call(uintptr(commandBuffer), uintptr(commandQueue), propertyList(f, properties), uintptr(srcImage), uintptr(dstBuffer), ref(f, srcOrigin), ref(f, region), uintptr(dstOffset), uintptr(len(syncPointWaitList)), array(f, syncPointWaitList), ref(f, syncPoint), ref(f, mutableHandle))
 	return f.check(int32(r))
 }
 
 func (n *native) CommandFillBufferKHR(commandBuffer CommandBufferKHR, commandQueue CommandQueue, properties []CommandPropertiesKHR, buffer Mem, pattern []byte, offset, size int, syncPointWaitList []SyncPointKHR, syncPoint *SyncPointKHR, mutableHandle *MutableCommandKHR) error {
-	f := new(frame)
-	f.begin(n, clCommandFillBufferKHR)
+	f := n.begin(clCommandFillBufferKHR)
 	defer f.end()
 	r := f.call(uintptr(commandBuffer), uintptr(commandQueue), propertyList(f, properties), uintptr(buffer), array(f, pattern), uintptr(len(pattern)), uintptr(offset), uintptr(size), uintptr(len(syncPointWaitList)), array(f, syncPointWaitList), ref(f, syncPoint), ref(f, mutableHandle))
 	return f.check(int32(r))
 }
 
 func (n *native) CommandFillImageKHR(commandBuffer CommandBufferKHR, commandQueue CommandQueue, properties []CommandPropertiesKHR, image Mem, fillColor unsafe.Pointer, origin, region *[3]int, syncPointWaitList []SyncPointKHR, syncPoint *SyncPointKHR, mutableHandle *MutableCommandKHR) error {
-	f := new(frame)
-	f.begin(n, clCommandFillImageKHR)
+	f := n.begin(clCommandFillImageKHR)
 	defer f.end()
 	r := f.call(uintptr(commandBuffer), uintptr(commandQueue), propertyList(f, properties), uintptr(image), f.pointer(fillColor), ref(f, origin), ref(f, region), uintptr(len(syncPointWaitList)), array(f, syncPointWaitList), ref(f, syncPoint), ref(f, mutableHandle))
 	return f.check(int32(r))
 }
 
 func (n *native) CommandNDRangeKernelKHR(commandBuffer CommandBufferKHR, commandQueue CommandQueue, properties []CommandPropertiesKHR, kernel Kernel, workDim uint32, globalWorkOffset, globalWorkSize, localWorkSize *[3]int, syncPointWaitList []SyncPointKHR, syncPoint *SyncPointKHR, mutableHandle *MutableCommandKHR) error {
-	f := new(frame)
-	f.begin(n, clCommandNDRangeKernelKHR)
+	f := n.begin(clCommandNDRangeKernelKHR)
 	defer f.end()
 	r := f.call(uintptr(commandBuffer), uintptr(commandQueue), propertyList(f, properties), uintptr(kernel), uintptr(workDim), ref(f, globalWorkOffset), ref(f, globalWorkSize), ref(f, localWorkSize), uintptr(len(syncPointWaitList)), array(f, syncPointWaitList), ref(f, syncPoint), ref(f, mutableHandle))
 	return f.check(int32(r))
 }
 
 func (n *native) CommandSVMMemcpyKHR(commandBuffer CommandBufferKHR, commandQueue CommandQueue, properties []CommandPropertiesKHR, dstPtr, srcPtr unsafe.Pointer, size int, syncPointWaitList []SyncPointKHR, syncPoint *SyncPointKHR, mutableHandle *MutableCommandKHR) error {
-	f := new(frame)
-	f.begin(n, clCommandSVMMemcpyKHR)
+	f := n.begin(clCommandSVMMemcpyKHR)
 	defer f.end()
 	r := f.call(uintptr(commandBuffer), uintptr(commandQueue), propertyList(f, properties), f.pointer(dstPtr), f.pointer(srcPtr), uintptr(size), uintptr(len(syncPointWaitList)), array(f, syncPointWaitList), ref(f, syncPoint), ref(f, mutableHandle))
 	return f.check(int32(r))
 }
 
 func (n *native) CommandSVMMemFillKHR(commandBuffer CommandBufferKHR, commandQueue CommandQueue, properties []CommandPropertiesKHR, svmPtr unsafe.Pointer, pattern []byte, size int, syncPointWaitList []SyncPointKHR, syncPoint *SyncPointKHR, mutableHandle *MutableCommandKHR) error {
-	f := new(frame)
-	f.begin(n, clCommandSVMMemFillKHR)
+	f := n.begin(clCommandSVMMemFillKHR)
 	defer f.end()
 	r := f.call(uintptr(commandBuffer), uintptr(commandQueue), propertyList(f, properties), f.pointer(svmPtr), array(f, pattern), uintptr(len(pattern)), uintptr(size), uintptr(len(syncPointWaitList)), array(f, syncPointWaitList), ref(f, syncPoint), ref(f, mutableHandle))
 	return f.check(int32(r))
 }
 
 func (n *native) GetCommandBufferInfoKHR(commandBuffer CommandBufferKHR, paramName CommandBufferInfoKHR, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetCommandBufferInfoKHR)
+	f := n.begin(clGetCommandBufferInfoKHR)
 	defer f.end()
 	r := f.call(uintptr(commandBuffer), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) UpdateMutableCommandsKHR(commandBuffer CommandBufferKHR, configTypes []CommandBufferUpdateTypeKHR, configs []unsafe.Pointer) error {
-	f := new(frame)
-	f.begin(n, clUpdateMutableCommandsKHR)
+	f := n.begin(clUpdateMutableCommandsKHR)
 	defer f.end()
 	f.sameLength("configs", len(configs), len(configTypes), false)
 	r := f.call(uintptr(commandBuffer), uintptr(len(configTypes)), array(f, configTypes), array(f, configs))
@@ -544,49 +474,43 @@ func (n *native) UpdateMutableCommandsKHR(commandBuffer CommandBufferKHR, config
 }
 
 func (n *native) GetMutableCommandInfoKHR(command MutableCommandKHR, paramName MutableCommandInfoKHR, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetMutableCommandInfoKHR)
+	f := n.begin(clGetMutableCommandInfoKHR)
 	defer f.end()
 	r := f.call(uintptr(command), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) RemapCommandBufferKHR(commandBuffer CommandBufferKHR, automatic bool, queues []CommandQueue, handles, handlesRet []MutableCommandKHR) (CommandBufferKHR, error) {
-	f := new(frame)
-	f.begin(n, clRemapCommandBufferKHR)
+	f := n.begin(clRemapCommandBufferKHR)
 	defer f.end()
 	f.sameLength("handlesRet", len(handlesRet), len(handles), false)
 	r := f.call(uintptr(commandBuffer), boolean(automatic), uintptr(len(queues)), array(f, queues), uintptr(len(handles)), array(f, handles), array(f, handlesRet), f.codeAddress())
-	return CommandBufferKHR(r), f.check(f.code())
+	return CommandBufferKHR(r), f.check(f.code)
 }
 
 func (n *native) SVMAllocWithPropertiesKHR(context Context, properties []SVMAllocPropertiesKHR, svmTypeIndex uint32, size int) (unsafe.Pointer, error) {
-	f := new(frame)
-	f.begin(n, clSVMAllocWithPropertiesKHR)
+	f := n.begin(clSVMAllocWithPropertiesKHR)
 	defer f.end()
 	r := f.call(uintptr(context), propertyList(f, properties), uintptr(svmTypeIndex), uintptr(size), f.codeAddress())
-	return foreign(r), f.check(f.code())
+	return foreign(r), f.check(f.code)
 }
 
 func (n *native) SVMFreeWithPropertiesKHR(context Context, properties []SVMFreePropertiesKHR, flags SVMFreeFlagsKHR, ptr unsafe.Pointer) error {
-	f := new(frame)
-	f.begin(n, clSVMFreeWithPropertiesKHR)
+	f := n.begin(clSVMFreeWithPropertiesKHR)
 	defer f.end()
 	r := f.call(uintptr(context), propertyList(f, properties), f.wide(2, uint64(flags)), f.pointer(ptr))
 	return f.check(int32(r))
 }
 
 func (n *native) GetSVMPointerInfoKHR(context Context, device DeviceID, ptr unsafe.Pointer, paramName SVMPointerInfoKHR, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetSVMPointerInfoKHR)
+	f := n.begin(clGetSVMPointerInfoKHR)
 	defer f.end()
 	r := f.call(uintptr(context), uintptr(device), f.pointer(ptr), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) GetSVMSuggestedTypeIndexKHR(context Context, requiredCapabilities, desiredCapabilities SVMCapabilitiesKHR, properties []SVMAllocPropertiesKHR, size int) (uint32, error) {
-	f := new(frame)
-	f.begin(n, clGetSVMSuggestedTypeIndexKHR)
+	f := n.begin(clGetSVMSuggestedTypeIndexKHR)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(requiredCapabilities)), f.wide(2, uint64(desiredCapabilities)), propertyList(f, properties), uintptr(size), f.out(0))
 	return result[uint32](f, 0), f.check(int32(r))

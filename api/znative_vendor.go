@@ -2,390 +2,343 @@
 
 package api
 
+import "runtime"
 import "unsafe"
 
 func (n *native) GetDeviceIDsFromDX9INTEL(platform PlatformID, dx9DeviceSource DX9DeviceSourceINTEL, dx9Object unsafe.Pointer, dx9DeviceSet DX9DeviceSetINTEL, devices []DeviceID) (int, error) {
-	f := new(frame)
-	f.beginOn(n, platform, clGetDeviceIDsFromDX9INTEL)
+	f := n.beginOn(platform, clGetDeviceIDsFromDX9INTEL)
 	defer f.end()
 	r := f.callGuarded(uintptr(platform), uintptr(dx9DeviceSource), f.pointer(dx9Object), uintptr(dx9DeviceSet), uintptr(len(devices)), array(f, devices), f.out(0))
 	return int(result[uint32](f, 0)), f.check(int32(r))
 }
 
 func (n *native) CreateFromDX9MediaSurfaceINTEL(context Context, flags MemFlags, resource unsafe.Pointer, sharedHandle uintptr, plane uint32) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clCreateFromDX9MediaSurfaceINTEL)
+	f := n.begin(clCreateFromDX9MediaSurfaceINTEL)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), f.pointer(resource), sharedHandle, uintptr(plane), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) EnqueueAcquireDX9ObjectsINTEL(commandQueue CommandQueue, memObjects []Mem, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueAcquireDX9ObjectsINTEL)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(len(memObjects)), array(f, memObjects), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueAcquireDX9ObjectsINTEL, uintptr(commandQueue), uintptr(len(memObjects)), first(memObjects), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(memObjects)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueReleaseDX9ObjectsINTEL(commandQueue CommandQueue, memObjects []Mem, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueReleaseDX9ObjectsINTEL)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(len(memObjects)), array(f, memObjects), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueReleaseDX9ObjectsINTEL, uintptr(commandQueue), uintptr(len(memObjects)), first(memObjects), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(memObjects)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) LogMessagesToSystemLogAPPLE(errstr string, privateInfo []byte, userData unsafe.Pointer) error {
-	f := new(frame)
-	f.begin(n, clLogMessagesToSystemLogAPPLE)
+	f := n.begin(clLogMessagesToSystemLogAPPLE)
 	defer f.end()
 	f.call(f.string(errstr), array(f, privateInfo), uintptr(len(privateInfo)), f.pointer(userData))
 	return f.check(0)
 }
 
 func (n *native) LogMessagesToStdoutAPPLE(errstr string, privateInfo []byte, userData unsafe.Pointer) error {
-	f := new(frame)
-	f.begin(n, clLogMessagesToStdoutAPPLE)
+	f := n.begin(clLogMessagesToStdoutAPPLE)
 	defer f.end()
 	f.call(f.string(errstr), array(f, privateInfo), uintptr(len(privateInfo)), f.pointer(userData))
 	return f.check(0)
 }
 
 func (n *native) LogMessagesToStderrAPPLE(errstr string, privateInfo []byte, userData unsafe.Pointer) error {
-	f := new(frame)
-	f.begin(n, clLogMessagesToStderrAPPLE)
+	f := n.begin(clLogMessagesToStderrAPPLE)
 	defer f.end()
 	f.call(f.string(errstr), array(f, privateInfo), uintptr(len(privateInfo)), f.pointer(userData))
 	return f.check(0)
 }
 
 func (n *native) ReleaseDeviceEXT(device DeviceID) error {
-	f := new(frame)
-	f.begin(n, clReleaseDeviceEXT)
-	defer f.end()
-	r := f.call(uintptr(device))
-	return f.check(int32(r))
+	return n.direct(clReleaseDeviceEXT, uintptr(device))
 }
 
 func (n *native) RetainDeviceEXT(device DeviceID) error {
-	f := new(frame)
-	f.begin(n, clRetainDeviceEXT)
-	defer f.end()
-	r := f.call(uintptr(device))
-	return f.check(int32(r))
+	return n.direct(clRetainDeviceEXT, uintptr(device))
 }
 
 func (n *native) CreateSubDevicesEXT(inDevice DeviceID, properties []DevicePartitionPropertyEXT, outDevices []DeviceID) (int, error) {
-	f := new(frame)
-	f.begin(n, clCreateSubDevicesEXT)
+	f := n.begin(clCreateSubDevicesEXT)
 	defer f.end()
 	r := f.call(uintptr(inDevice), propertyList(f, properties), uintptr(len(outDevices)), array(f, outDevices), f.out(0))
 	return int(result[uint32](f, 0)), f.check(int32(r))
 }
 
 func (n *native) EnqueueMigrateMemObjectEXT(commandQueue CommandQueue, memObjects []Mem, flags MemMigrationFlagsEXT, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueMigrateMemObjectEXT)
+	f := n.begin(clEnqueueMigrateMemObjectEXT)
 	defer f.end()
 	r := f.call(uintptr(commandQueue), uintptr(len(memObjects)), array(f, memObjects), f.wide(3, uint64(flags)), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
 	return f.check(int32(r))
 }
 
 func (n *native) GetDeviceImageInfoQCOM(device DeviceID, imageWidth, imageHeight int, imageFormat *ImageFormat, paramName ImagePitchInfoQCOM, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetDeviceImageInfoQCOM)
+	f := n.begin(clGetDeviceImageInfoQCOM)
 	defer f.end()
 	r := f.call(uintptr(device), uintptr(imageWidth), uintptr(imageHeight), ref(f, imageFormat), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) EnqueueAcquireGrallocObjectsIMG(commandQueue CommandQueue, memObjects []Mem, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueAcquireGrallocObjectsIMG)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(len(memObjects)), array(f, memObjects), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueAcquireGrallocObjectsIMG, uintptr(commandQueue), uintptr(len(memObjects)), first(memObjects), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(memObjects)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueGenerateMipmapIMG(commandQueue CommandQueue, srcImage, dstImage Mem, mipmapFilterMode MipmapFilterModeIMG, arrayRegion, mipRegion *[3]int, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueGenerateMipmapIMG)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(srcImage), uintptr(dstImage), uintptr(mipmapFilterMode), ref(f, arrayRegion), ref(f, mipRegion), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueGenerateMipmapIMG, uintptr(commandQueue), uintptr(srcImage), uintptr(dstImage), uintptr(mipmapFilterMode), addressOf(arrayRegion), addressOf(mipRegion), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(arrayRegion)
+	runtime.KeepAlive(mipRegion)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueReleaseGrallocObjectsIMG(commandQueue CommandQueue, memObjects []Mem, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueReleaseGrallocObjectsIMG)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(len(memObjects)), array(f, memObjects), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueReleaseGrallocObjectsIMG, uintptr(commandQueue), uintptr(len(memObjects)), first(memObjects), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(memObjects)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) ImportMemoryARM(context Context, flags MemFlags, properties []ImportPropertiesARM, memory unsafe.Pointer, size int) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clImportMemoryARM)
+	f := n.begin(clImportMemoryARM)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), propertyList(f, properties), f.pointer(memory), uintptr(size), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) SVMAllocARM(context Context, flags SVMMemFlagsARM, size int, alignment uint32) (unsafe.Pointer, error) {
-	f := new(frame)
-	f.begin(n, clSVMAllocARM)
+	f := n.begin(clSVMAllocARM)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), uintptr(size), uintptr(alignment))
 	return foreign(r), f.check(allocationStatus(r))
 }
 
 func (n *native) SVMFreeARM(context Context, svmPointer unsafe.Pointer) error {
-	f := new(frame)
-	f.begin(n, clSVMFreeARM)
+	f := n.begin(clSVMFreeARM)
 	defer f.end()
 	f.call(uintptr(context), f.pointer(svmPointer))
 	return f.check(0)
 }
 
 func (n *native) EnqueueSVMFreeARM(commandQueue CommandQueue, svmPointers []unsafe.Pointer, freeFunc func(CommandQueue, []unsafe.Pointer), eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueSVMFreeARM)
+	f := n.begin(clEnqueueSVMFreeARM)
 	defer f.end()
 	if freeFunc != nil {
 		f.register(svmFreeTrampoline, freeFunc)
 	}
-	r := f.call(uintptr(commandQueue), uintptr(len(svmPointers)), array(f, svmPointers), f.callback, f.key, uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
+	r := f.call(uintptr(commandQueue), uintptr(len(svmPointers)), array(f, svmPointers), f.callback, f.key, uintptr(len(eventWaitList)), array(f, eventWaitList), f.completion(event))
+	n.forgetOnCompletion(f, int32(r), event)
 	return f.check(int32(r))
 }
 
 func (n *native) EnqueueSVMMemcpyARM(commandQueue CommandQueue, blockingCopy bool, dstPtr, srcPtr unsafe.Pointer, size int, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueSVMMemcpyARM)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), boolean(blockingCopy), f.pointer(dstPtr), f.pointer(srcPtr), uintptr(size), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueSVMMemcpyARM, uintptr(commandQueue), boolean(blockingCopy), address(dstPtr), address(srcPtr), uintptr(size), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(dstPtr)
+	runtime.KeepAlive(srcPtr)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueSVMMemFillARM(commandQueue CommandQueue, svmPtr unsafe.Pointer, pattern []byte, size int, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueSVMMemFillARM)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), f.pointer(svmPtr), array(f, pattern), uintptr(len(pattern)), uintptr(size), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueSVMMemFillARM, uintptr(commandQueue), address(svmPtr), first(pattern), uintptr(len(pattern)), uintptr(size), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(svmPtr)
+	runtime.KeepAlive(pattern)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueSVMMapARM(commandQueue CommandQueue, blockingMap bool, flags MapFlags, svmPtr unsafe.Pointer, size int, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueSVMMapARM)
+	f := n.begin(clEnqueueSVMMapARM)
 	defer f.end()
 	r := f.call(uintptr(commandQueue), boolean(blockingMap), f.wide(2, uint64(flags)), f.pointer(svmPtr), uintptr(size), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
 	return f.check(int32(r))
 }
 
 func (n *native) EnqueueSVMUnmapARM(commandQueue CommandQueue, svmPtr unsafe.Pointer, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueSVMUnmapARM)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), f.pointer(svmPtr), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueSVMUnmapARM, uintptr(commandQueue), address(svmPtr), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(svmPtr)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) SetKernelArgSVMPointerARM(kernel Kernel, argIndex uint32, argValue unsafe.Pointer) error {
-	f := new(frame)
-	f.begin(n, clSetKernelArgSVMPointerARM)
-	defer f.end()
-	r := f.call(uintptr(kernel), uintptr(argIndex), f.pointer(argValue))
-	return f.check(int32(r))
+	err := n.direct(clSetKernelArgSVMPointerARM, uintptr(kernel), uintptr(argIndex), address(argValue))
+	runtime.KeepAlive(argValue)
+	return err
 }
 
 func (n *native) SetKernelExecInfoARM(kernel Kernel, paramName KernelExecInfoARM, paramValue []byte) error {
-	f := new(frame)
-	f.begin(n, clSetKernelExecInfoARM)
-	defer f.end()
-	r := f.call(uintptr(kernel), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue))
-	return f.check(int32(r))
+	err := n.direct(clSetKernelExecInfoARM, uintptr(kernel), uintptr(paramName), uintptr(len(paramValue)), first(paramValue))
+	runtime.KeepAlive(paramValue)
+	return err
 }
 
 func (n *native) CreateAcceleratorINTEL(context Context, acceleratorType AcceleratorTypeINTEL, descriptor []byte) (AcceleratorINTEL, error) {
-	f := new(frame)
-	f.begin(n, clCreateAcceleratorINTEL)
+	f := n.begin(clCreateAcceleratorINTEL)
 	defer f.end()
 	r := f.call(uintptr(context), uintptr(acceleratorType), uintptr(len(descriptor)), array(f, descriptor), f.codeAddress())
-	return AcceleratorINTEL(r), f.check(f.code())
+	return AcceleratorINTEL(r), f.check(f.code)
 }
 
 func (n *native) GetAcceleratorInfoINTEL(accelerator AcceleratorINTEL, paramName AcceleratorInfoINTEL, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetAcceleratorInfoINTEL)
+	f := n.begin(clGetAcceleratorInfoINTEL)
 	defer f.end()
 	r := f.call(uintptr(accelerator), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) RetainAcceleratorINTEL(accelerator AcceleratorINTEL) error {
-	f := new(frame)
-	f.begin(n, clRetainAcceleratorINTEL)
-	defer f.end()
-	r := f.call(uintptr(accelerator))
-	return f.check(int32(r))
+	return n.direct(clRetainAcceleratorINTEL, uintptr(accelerator))
 }
 
 func (n *native) ReleaseAcceleratorINTEL(accelerator AcceleratorINTEL) error {
-	f := new(frame)
-	f.begin(n, clReleaseAcceleratorINTEL)
-	defer f.end()
-	r := f.call(uintptr(accelerator))
-	return f.check(int32(r))
+	return n.direct(clReleaseAcceleratorINTEL, uintptr(accelerator))
 }
 
 func (n *native) GetDeviceIDsFromVA_APIMediaAdapterINTEL(platform PlatformID, mediaAdapterType VAAPIDeviceSourceINTEL, mediaAdapter unsafe.Pointer, mediaAdapterSet VAAPIDeviceSetINTEL, devices []DeviceID) (int, error) {
-	f := new(frame)
-	f.beginOn(n, platform, clGetDeviceIDsFromVA_APIMediaAdapterINTEL)
+	f := n.beginOn(platform, clGetDeviceIDsFromVA_APIMediaAdapterINTEL)
 	defer f.end()
 	r := f.callGuarded(uintptr(platform), uintptr(mediaAdapterType), f.pointer(mediaAdapter), uintptr(mediaAdapterSet), uintptr(len(devices)), array(f, devices), f.out(0))
 	return int(result[uint32](f, 0)), f.check(int32(r))
 }
 
 func (n *native) CreateFromVA_APIMediaSurfaceINTEL(context Context, flags MemFlags, surface *uint32, plane uint32) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clCreateFromVA_APIMediaSurfaceINTEL)
+	f := n.begin(clCreateFromVA_APIMediaSurfaceINTEL)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), ref(f, surface), uintptr(plane), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) EnqueueAcquireVA_APIMediaSurfacesINTEL(commandQueue CommandQueue, memObjects []Mem, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueAcquireVA_APIMediaSurfacesINTEL)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(len(memObjects)), array(f, memObjects), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueAcquireVA_APIMediaSurfacesINTEL, uintptr(commandQueue), uintptr(len(memObjects)), first(memObjects), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(memObjects)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueReleaseVA_APIMediaSurfacesINTEL(commandQueue CommandQueue, memObjects []Mem, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueReleaseVA_APIMediaSurfacesINTEL)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), uintptr(len(memObjects)), array(f, memObjects), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueReleaseVA_APIMediaSurfacesINTEL, uintptr(commandQueue), uintptr(len(memObjects)), first(memObjects), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(memObjects)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) HostMemAllocINTEL(context Context, properties []MemPropertiesINTEL, size int, alignment uint32) (unsafe.Pointer, error) {
-	f := new(frame)
-	f.begin(n, clHostMemAllocINTEL)
+	f := n.begin(clHostMemAllocINTEL)
 	defer f.end()
 	r := f.call(uintptr(context), propertyList(f, properties), uintptr(size), uintptr(alignment), f.codeAddress())
-	return foreign(r), f.check(f.code())
+	return foreign(r), f.check(f.code)
 }
 
 func (n *native) DeviceMemAllocINTEL(context Context, device DeviceID, properties []MemPropertiesINTEL, size int, alignment uint32) (unsafe.Pointer, error) {
-	f := new(frame)
-	f.begin(n, clDeviceMemAllocINTEL)
+	f := n.begin(clDeviceMemAllocINTEL)
 	defer f.end()
 	r := f.call(uintptr(context), uintptr(device), propertyList(f, properties), uintptr(size), uintptr(alignment), f.codeAddress())
-	return foreign(r), f.check(f.code())
+	return foreign(r), f.check(f.code)
 }
 
 func (n *native) SharedMemAllocINTEL(context Context, device DeviceID, properties []MemPropertiesINTEL, size int, alignment uint32) (unsafe.Pointer, error) {
-	f := new(frame)
-	f.begin(n, clSharedMemAllocINTEL)
+	f := n.begin(clSharedMemAllocINTEL)
 	defer f.end()
 	r := f.call(uintptr(context), uintptr(device), propertyList(f, properties), uintptr(size), uintptr(alignment), f.codeAddress())
-	return foreign(r), f.check(f.code())
+	return foreign(r), f.check(f.code)
 }
 
 func (n *native) MemFreeINTEL(context Context, ptr unsafe.Pointer) error {
-	f := new(frame)
-	f.begin(n, clMemFreeINTEL)
-	defer f.end()
-	r := f.call(uintptr(context), f.pointer(ptr))
-	return f.check(int32(r))
+	err := n.direct(clMemFreeINTEL, uintptr(context), address(ptr))
+	runtime.KeepAlive(ptr)
+	return err
 }
 
 func (n *native) MemBlockingFreeINTEL(context Context, ptr unsafe.Pointer) error {
-	f := new(frame)
-	f.begin(n, clMemBlockingFreeINTEL)
-	defer f.end()
-	r := f.call(uintptr(context), f.pointer(ptr))
-	return f.check(int32(r))
+	err := n.direct(clMemBlockingFreeINTEL, uintptr(context), address(ptr))
+	runtime.KeepAlive(ptr)
+	return err
 }
 
 func (n *native) GetMemAllocInfoINTEL(context Context, ptr unsafe.Pointer, paramName MemInfoINTEL, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetMemAllocInfoINTEL)
+	f := n.begin(clGetMemAllocInfoINTEL)
 	defer f.end()
 	r := f.call(uintptr(context), f.pointer(ptr), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) SetKernelArgMemPointerINTEL(kernel Kernel, argIndex uint32, argValue unsafe.Pointer) error {
-	f := new(frame)
-	f.begin(n, clSetKernelArgMemPointerINTEL)
-	defer f.end()
-	r := f.call(uintptr(kernel), uintptr(argIndex), f.pointer(argValue))
-	return f.check(int32(r))
+	err := n.direct(clSetKernelArgMemPointerINTEL, uintptr(kernel), uintptr(argIndex), address(argValue))
+	runtime.KeepAlive(argValue)
+	return err
 }
 
 func (n *native) EnqueueMemsetINTEL(commandQueue CommandQueue, dstPtr unsafe.Pointer, value int32, size int, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueMemsetINTEL)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), f.pointer(dstPtr), uintptr(value), uintptr(size), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueMemsetINTEL, uintptr(commandQueue), address(dstPtr), uintptr(value), uintptr(size), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(dstPtr)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueMemFillINTEL(commandQueue CommandQueue, dstPtr unsafe.Pointer, pattern []byte, size int, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueMemFillINTEL)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), f.pointer(dstPtr), array(f, pattern), uintptr(len(pattern)), uintptr(size), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueMemFillINTEL, uintptr(commandQueue), address(dstPtr), first(pattern), uintptr(len(pattern)), uintptr(size), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(dstPtr)
+	runtime.KeepAlive(pattern)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueMemcpyINTEL(commandQueue CommandQueue, blocking bool, dstPtr, srcPtr unsafe.Pointer, size int, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueMemcpyINTEL)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), boolean(blocking), f.pointer(dstPtr), f.pointer(srcPtr), uintptr(size), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueMemcpyINTEL, uintptr(commandQueue), boolean(blocking), address(dstPtr), address(srcPtr), uintptr(size), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(dstPtr)
+	runtime.KeepAlive(srcPtr)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) EnqueueMigrateMemINTEL(commandQueue CommandQueue, ptr unsafe.Pointer, size int, flags MemMigrationFlags, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueMigrateMemINTEL)
+	f := n.begin(clEnqueueMigrateMemINTEL)
 	defer f.end()
 	r := f.call(uintptr(commandQueue), f.pointer(ptr), uintptr(size), f.wide(3, uint64(flags)), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
 	return f.check(int32(r))
 }
 
 func (n *native) EnqueueMemAdviseINTEL(commandQueue CommandQueue, ptr unsafe.Pointer, size int, advice MemAdviceINTEL, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueMemAdviseINTEL)
-	defer f.end()
-	r := f.call(uintptr(commandQueue), f.pointer(ptr), uintptr(size), uintptr(advice), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
-	return f.check(int32(r))
+	err := n.direct(clEnqueueMemAdviseINTEL, uintptr(commandQueue), address(ptr), uintptr(size), uintptr(advice), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))
+	runtime.KeepAlive(ptr)
+	runtime.KeepAlive(eventWaitList)
+	runtime.KeepAlive(event)
+	return err
 }
 
 func (n *native) CreateBufferWithPropertiesINTEL(context Context, properties []MemPropertiesINTEL, flags MemFlags, size int, hostPtr unsafe.Pointer) (Mem, error) {
-	f := new(frame)
-	f.begin(n, clCreateBufferWithPropertiesINTEL)
+	f := n.begin(clCreateBufferWithPropertiesINTEL)
 	defer f.end()
 	r := f.call(uintptr(context), propertyList(f, properties), f.wide(2, uint64(flags)), uintptr(size), f.pointer(hostPtr), f.codeAddress())
-	return Mem(r), f.check(f.code())
+	return Mem(r), f.check(f.code)
 }
 
 func (n *native) SetContentSizeBufferPoCL(buffer, contentSizeBuffer Mem) error {
-	f := new(frame)
-	f.begin(n, clSetContentSizeBufferPoCL)
-	defer f.end()
-	r := f.call(uintptr(buffer), uintptr(contentSizeBuffer))
-	return f.check(int32(r))
+	return n.direct(clSetContentSizeBufferPoCL, uintptr(buffer), uintptr(contentSizeBuffer))
 }
 
 func (n *native) SetMemObjectDestructorAPPLE(memobj Mem, notify func(Mem)) error {
-	f := new(frame)
-	f.begin(n, clSetMemObjectDestructorAPPLE)
+	f := n.begin(clSetMemObjectDestructorAPPLE)
 	defer f.end()
 	if notify != nil {
 		f.register(memTrampoline, notify)
@@ -395,129 +348,106 @@ func (n *native) SetMemObjectDestructorAPPLE(memobj Mem, notify func(Mem)) error
 }
 
 func (n *native) SetKernelArgDevicePointerEXT(kernel Kernel, argIndex uint32, argValue MemDeviceAddressEXT) error {
-	f := new(frame)
-	f.begin(n, clSetKernelArgDevicePointerEXT)
+	f := n.begin(clSetKernelArgDevicePointerEXT)
 	defer f.end()
 	r := f.call(uintptr(kernel), uintptr(argIndex), f.wide(2, uint64(argValue)))
 	return f.check(int32(r))
 }
 
 func (n *native) GetLayerInfo(paramName LayerInfo, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetLayerInfo)
+	f := n.begin(clGetLayerInfo)
 	defer f.end()
 	r := f.call(uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) InitLayer(numEntries uint32, targetDispatch unsafe.Pointer) (numEntriesRet int, layerDispatchRet unsafe.Pointer, err error) {
-	f := new(frame)
-	f.begin(n, clInitLayer)
+	f := n.begin(clInitLayer)
 	defer f.end()
 	r := f.call(uintptr(numEntries), f.pointer(targetDispatch), f.out(0), f.out(1))
 	return int(result[uint32](f, 0)), result[unsafe.Pointer](f, 1), f.check(int32(r))
 }
 
 func (n *native) InitLayerWithProperties(numEntries uint32, targetDispatch unsafe.Pointer, properties []LayerProperties) (numEntriesRet int, layerDispatchRet unsafe.Pointer, err error) {
-	f := new(frame)
-	f.begin(n, clInitLayerWithProperties)
+	f := n.begin(clInitLayerWithProperties)
 	defer f.end()
 	r := f.call(uintptr(numEntries), f.pointer(targetDispatch), f.out(0), f.out(1), propertyList(f, properties))
 	return int(result[uint32](f, 0)), result[unsafe.Pointer](f, 1), f.check(int32(r))
 }
 
 func (n *native) DeinitLayer() error {
-	f := new(frame)
-	f.begin(n, clDeinitLayer)
-	defer f.end()
-	r := f.call()
-	return f.check(int32(r))
+	return n.direct(clDeinitLayer)
 }
 
 func (n *native) GetICDLoaderInfoOCLICD(paramName ICDLInfo, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetICDLoaderInfoOCLICD)
+	f := n.begin(clGetICDLoaderInfoOCLICD)
 	defer f.end()
 	r := f.call(uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) GetSupportedGLTextureFormatsINTEL(context Context, flags MemFlags, imageType MemObjectType, glFormats []uint32) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetSupportedGLTextureFormatsINTEL)
+	f := n.begin(clGetSupportedGLTextureFormatsINTEL)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), uintptr(imageType), uintptr(len(glFormats)), array(f, glFormats), f.out(0))
 	return int(result[uint32](f, 0)), f.check(int32(r))
 }
 
 func (n *native) GetSupportedDX9MediaSurfaceFormatsINTEL(context Context, flags MemFlags, imageType MemObjectType, plane uint32, dx9Formats []uint32) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetSupportedDX9MediaSurfaceFormatsINTEL)
+	f := n.begin(clGetSupportedDX9MediaSurfaceFormatsINTEL)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), uintptr(imageType), uintptr(plane), uintptr(len(dx9Formats)), array(f, dx9Formats), f.out(0))
 	return int(result[uint32](f, 0)), f.check(int32(r))
 }
 
 func (n *native) GetSupportedD3D10TextureFormatsINTEL(context Context, flags MemFlags, imageType MemObjectType, d3d10Formats []uint32) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetSupportedD3D10TextureFormatsINTEL)
+	f := n.begin(clGetSupportedD3D10TextureFormatsINTEL)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), uintptr(imageType), uintptr(len(d3d10Formats)), array(f, d3d10Formats), f.out(0))
 	return int(result[uint32](f, 0)), f.check(int32(r))
 }
 
 func (n *native) GetSupportedD3D11TextureFormatsINTEL(context Context, flags MemFlags, imageType MemObjectType, plane uint32, d3d11Formats []uint32) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetSupportedD3D11TextureFormatsINTEL)
+	f := n.begin(clGetSupportedD3D11TextureFormatsINTEL)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), uintptr(imageType), uintptr(plane), uintptr(len(d3d11Formats)), array(f, d3d11Formats), f.out(0))
 	return int(result[uint32](f, 0)), f.check(int32(r))
 }
 
 func (n *native) GetSupportedVA_APIMediaSurfaceFormatsINTEL(context Context, flags MemFlags, imageType MemObjectType, plane uint32, vaAPIFormats [][12]uint32) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetSupportedVA_APIMediaSurfaceFormatsINTEL)
+	f := n.begin(clGetSupportedVA_APIMediaSurfaceFormatsINTEL)
 	defer f.end()
 	r := f.call(uintptr(context), f.wide(1, uint64(flags)), uintptr(imageType), uintptr(plane), uintptr(len(vaAPIFormats)), array(f, vaAPIFormats), f.out(0))
 	return int(result[uint32](f, 0)), f.check(int32(r))
 }
 
 func (n *native) EnqueueReadHostPipeINTEL(commandQueue CommandQueue, program Program, pipeSymbol string, blockingRead bool, ptr unsafe.Pointer, size int, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueReadHostPipeINTEL)
+	f := n.begin(clEnqueueReadHostPipeINTEL)
 	defer f.end()
 	r := f.call(uintptr(commandQueue), uintptr(program), f.string(pipeSymbol), boolean(blockingRead), f.pointer(ptr), uintptr(size), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
 	return f.check(int32(r))
 }
 
 func (n *native) EnqueueWriteHostPipeINTEL(commandQueue CommandQueue, program Program, pipeSymbol string, blockingWrite bool, ptr unsafe.Pointer, size int, eventWaitList []Event, event *Event) error {
-	f := new(frame)
-	f.begin(n, clEnqueueWriteHostPipeINTEL)
+	f := n.begin(clEnqueueWriteHostPipeINTEL)
 	defer f.end()
 	r := f.call(uintptr(commandQueue), uintptr(program), f.string(pipeSymbol), boolean(blockingWrite), f.pointer(ptr), uintptr(size), uintptr(len(eventWaitList)), array(f, eventWaitList), ref(f, event))
 	return f.check(int32(r))
 }
 
 func (n *native) GetImageRequirementsInfoEXT(context Context, properties []MemProperties, flags MemFlags, imageFormat *ImageFormat, imageDesc *ImageDesc, paramName ImageRequirementsInfoEXT, paramValue []byte) (int, error) {
-	f := new(frame)
-	f.begin(n, clGetImageRequirementsInfoEXT)
+	f := n.begin(clGetImageRequirementsInfoEXT)
 	defer f.end()
 	r := f.call(uintptr(context), propertyList(f, properties), f.wide(2, uint64(flags)), ref(f, imageFormat), ref(f, imageDesc), uintptr(paramName), uintptr(len(paramValue)), array(f, paramValue), f.out(0))
 	return result[int](f, 0), f.check(int32(r))
 }
 
 func (n *native) CancelCommandsIMG(eventList []Event) error {
-	f := new(frame)
-	f.begin(n, clCancelCommandsIMG)
-	defer f.end()
-	r := f.call(array(f, eventList), uintptr(len(eventList)))
-	return f.check(int32(r))
+	err := n.direct(clCancelCommandsIMG, first(eventList), uintptr(len(eventList)))
+	runtime.KeepAlive(eventList)
+	return err
 }
 
 func (n *native) SetPerfHintQCOM(context Context, perfHint PerfHintQCOM) error {
-	f := new(frame)
-	f.begin(n, clSetPerfHintQCOM)
-	defer f.end()
-	r := f.call(uintptr(context), uintptr(perfHint))
-	return f.check(int32(r))
+	return n.direct(clSetPerfHintQCOM, uintptr(context), uintptr(perfHint))
 }

@@ -1,9 +1,6 @@
 package main
 
-import (
-	"fmt"
-	"strings"
-)
+import "fmt"
 
 // checkStackPacking refuses a call that Apple's arm64 ABI would lay out
 // differently from the native call, which gives each argument 8 bytes. There,
@@ -33,23 +30,4 @@ func (r *registry) narrow(name string) bool {
 	}
 	d, ok := r.typedefs[name]
 	return ok && d.stars == 0 && r.narrow(d.base)
-}
-
-// checkFrame refuses a call that api's frame has no room for.
-func (m *method) checkFrame() error {
-	const maxArguments, maxPointers, maxWides, maxOuts = 20, 10, 3, 4
-	pointers, wides := 0, 0
-	for i, p := range m.cParams {
-		if strings.HasPrefix(m.args[i], "f.wide") {
-			wides++
-		}
-		pointers += min(p.stars, 1)
-		if p.name == "strings" || p.name == "binaries" || p.name == "header_include_names" {
-			pointers++ // for what the list points to
-		}
-	}
-	if len(m.args) > maxArguments || pointers > maxPointers || wides > maxWides || m.outs > maxOuts {
-		return fmt.Errorf("%d arguments, %d pointers, %d of 64 bits and %d out-values are too many for a frame", len(m.args), pointers, wides, m.outs)
-	}
-	return nil
 }

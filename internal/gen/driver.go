@@ -125,10 +125,39 @@ func writeNative(out output, methods []*method) {
 	}
 }
 
+// frameless matches the arguments that need only be kept alive during the call.
+var frameless = regexp.MustCompile(`^(?:f\.pointer\(|ref\(f, |array\(f, )(\w+)\)$`)
+
+// directBody returns the statements of a call that needs no frame, as most hot
+// ones do not, or nil.
+func (m *method) directBody() []string {
+	if m.status != "int32(r)" || len(m.before) > 0 || m.has("platform") || guarded.MatchString(m.head.name) {
+		return nil
+	}
+	args, keep := []string{m.head.name}, []string(nil)
+	for _, arg := range m.args {
+		if match := frameless.FindStringSubmatch(arg); match != nil {
+			arg = strings.NewReplacer("f.pointer(", "address(", "ref(f, ", "addressOf(", "array(f, ", "first(").Replace(arg)
+			keep = append(keep, "runtime.KeepAlive("+match[1]+")")
+		} else if strings.HasPrefix(arg, "f.") || strings.Contains(arg, "(f, ") {
+			return nil
+		}
+		args = append(args, arg)
+	}
+	call := "n.direct(" + strings.Join(args, ", ") + ")"
+	if keep == nil {
+		return []string{"return " + call}
+	}
+	return slices.Concat([]string{"err := " + call}, keep, []string{"return err"})
+}
+
 func (m *method) body() []string {
-	begin := "f.begin(n, " + m.head.name + ")"
+	if body := m.directBody(); body != nil {
+		return body
+	}
+	begin := "f := n.begin(" + m.head.name + ")"
 	if m.has("platform") {
-		begin = "f.beginOn(n, platform, " + m.head.name + ")"
+		begin = "f := n.beginOn(platform, " + m.head.name + ")"
 	}
 	call := "f.call"
 	if guarded.MatchString(m.head.name) {
@@ -142,7 +171,7 @@ func (m *method) body() []string {
 		results += r.value + ", "
 	}
 	return slices.Concat(
-		[]string{"f := new(frame)", begin, "defer f.end()"}, m.before,
+		[]string{begin, "defer f.end()"}, m.before,
 		[]string{call + "(" + strings.Join(m.args, ", ") + ")"}, m.after,
 		[]string{"return " + results + "f.check(" + m.status + ")"})
 }

@@ -71,9 +71,6 @@ func (r *registry) methods() ([]*method, error) {
 		for i := range m.cParams {
 			m.args = append(m.args, m.mapParam(r, i))
 		}
-		if err := m.checkFrame(); err != nil {
-			return nil, fmt.Errorf("%s: %w", m.head.name, err)
-		}
 		if m.version != "" {
 			core = append(core, m)
 		} else {
@@ -93,10 +90,8 @@ func (m *method) mapReturn() {
 		m.results = []field{{"address", "uintptr", "r"}}
 	case h.stars > 0:
 		m.results = []field{{"ptr", "unsafe.Pointer", "foreign(r)"}}
-		if strings.Contains(h.name, "Alloc") {
-			m.status = "allocationStatus(r)" // unless it has an errcode_ret
-			return
-		}
+		m.status = "allocationStatus(r)" // unless there is an errcode_ret
+		return
 	case h.base != "void":
 		typ := goType(h.base, 0)
 		m.results = []field{{"created", typ, typ + "(r)"}}
@@ -174,7 +169,7 @@ func (m *method) mapParam(r *registry, i int) string {
 	case p.name == "user_data" && m.cParams[i-1].callback != "":
 		return "f.key"
 	case p.name == "errcode_ret":
-		m.status = "f.code()"
+		m.status = "f.code"
 		return "f.codeAddress()"
 	case p.name == "lengths" && m.has("strings"):
 		return "lengths(f, strings)"
@@ -217,15 +212,15 @@ func (m *method) mapPointer(r *registry, p decl) string {
 		return m.take(p, "[]"+goType(p.base, 0), "propertyList(f, $)")
 	case p.base == "size_t" && (p.constant || strings.HasSuffix(p.name, "_work_size")):
 		return m.take(p, "*[3]int", "ref(f, $)")
+	case p.name == "event" && (m.has("pfn_free_func") || m.has("user_func")):
+		m.after = append(m.after, "n.forgetOnCompletion(f, int32(r), event)")
+		return m.take(p, "*Event", "f.completion($)")
 	case p.constant && p.stars == 1, p.base == "VASurfaceID", slices.Contains(optionalOuts, p.name):
 		return m.take(p, goType(p.base, 1), "ref(f, $)")
 	}
 
 	typ := goType(p.base, p.stars-1)
 	result := field{unexported(p.name), typ, fmt.Sprintf("result[%s](f, %d)", typ, m.outs)}
-	if m.has(strings.TrimSuffix(p.name, "_ret")) && strings.HasSuffix(p.name, "_ret") {
-		result.name = unexported(p.name)
-	}
 	if strings.HasPrefix(p.name, "num_") {
 		result.typ, result.value = "int", "int("+result.value+")"
 	}
@@ -255,7 +250,7 @@ func (m *method) mapNativeKernelParam(p decl) (string, bool) {
 	case "args_mem_loc":
 		m.before = append(m.before,
 			`f.sameLength("memOffsets", len(memOffsets), len(memList), false)`,
-			"block, places := f.nativeKernelBlock(args, memList, memOffsets)")
+			"block, places := f.nativeKernelBlock(args, memOffsets)")
 		return m.take(decl{name: "mem_offsets"}, "[]int", "array(f, places)"), true
 	}
 	return "", false

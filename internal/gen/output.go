@@ -37,7 +37,7 @@ func (o output) format() (map[string][]byte, error) {
 			continue
 		}
 		f.line("package %s\n", path.Dir(name))
-		for _, pkg := range []string{"structs", "unsafe"} {
+		for _, pkg := range []string{"runtime", "structs", "unsafe"} {
 			if bytes.Contains(body.Bytes(), []byte(pkg+".")) {
 				f.line("import %q", pkg)
 			}
