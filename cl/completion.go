@@ -176,6 +176,8 @@ func (e *completion) conclude() {
 	}
 	const failed = clerrors.ExecStatusErrorForEventsInWaitList
 	switch {
+	case statusErr == nil && s == StatusFailed: // PoCL's word for it, which as a code means "no device"
+		err = &CallError{Call: e.call, Code: failed}
 	case statusErr == nil && s < StatusComplete:
 		err = &CallError{Call: e.call, Code: clerrors.Code(s)}
 	case errors.Is(err, failed): // Intel's status does not show it
