@@ -205,7 +205,7 @@ func (c *cursor) follow(d directive) {
 		return
 	}
 	c.shift = n - d.next
-	if name, err := strconv.Unquote(strings.TrimSpace(d.args[len(number):])); err == nil {
+	if name, err := strconv.Unquote(strings.ReplaceAll(strings.TrimSpace(d.args[len(number):]), `?\?`, "??")); err == nil {
 		c.name = name
 	}
 }
@@ -240,7 +240,7 @@ func quote(s string) string {
 	b := []byte{'"'}
 	for _, c := range []byte(s) {
 		switch {
-		case c == '"' || c == '\\' || c == '?': // "??" starts a trigraph
+		case c == '"' || c == '\\' || c == '?' && b[len(b)-1] == '?': // "??" starts a trigraph
 			b = append(b, '\\', c)
 		case c < ' ':
 			b = fmt.Appendf(b, `\%03o`, c)

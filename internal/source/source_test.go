@@ -174,6 +174,19 @@ func TestGuardedHeadersCostOnceEach(t *testing.T) {
 	}
 }
 
+func TestLocate(t *testing.T) {
+	p := tree{"k.cl": "one\n#include \"a.h\"\nthree", "a.h": "\ntwo"}.mustPrepare(t, source.Options{})
+	log := ""
+	for i, line := range strings.Split(p.Text, "\n") {
+		if line != "" && line[0] != '#' {
+			log += fmt.Sprintf("<kernel>:%d:5: %s ", i+1, line)
+		}
+	}
+	if got := p.Locate(log, "<kernel>"); got != "k.cl:1:5: one a.h:2:5: two k.cl:3:5: three " {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestNeedsFP64(t *testing.T) {
 	const pragma = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
 	for text, want := range map[string]bool{

@@ -1,0 +1,322 @@
+package cl_test
+
+import (
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/opencl/opencl/api"
+	"github.com/opencl/opencl/cl"
+	"github.com/opencl/opencl/cltest"
+	clerrors "github.com/opencl/opencl/errors"
+)
+
+// runOnce is one short-lived program: it builds, checks the answer and whether
+// the cache gave it, and closes c.
+func runOnce(t *testing.T, c *cl.Context, cached bool, want int32, src string, opts ...cl.BuildOption) {
+	t.Helper()
+	p := must(c.Build(src, opts...))(t)
+	if p.Cached() != cached {
+		t.Errorf("cached: %v, want %v", p.Cached(), cached)
+	}
+	wantAnswer(t, c.Queue(), p, want)
+	check(t, c.Close())
+}
+
+func fakeWithCache(t *testing.T, platform cltest.Platform, cache cl.Cache, opts ...cl.Option) *cl.Context {
+	c, _ := openAnswering(t, platform, append(opts, cl.WithCache(cache))...)
+	return c
+}
+
+func cacheEntries(t *testing.T, cache cl.Cache) []string {
+	return must(filepath.Glob(filepath.Join(cache.Dir, "*")))(t)
+}
+
+const answerOne = "#define ANSWER 1\n" + answerSource
+
+// editKeepingTime changes a file so that neither its size nor its time shows it.
+func editKeepingTime(t *testing.T, path, old, new string) {
+	when := must(os.Stat(path))(t).ModTime()
+	check(t, os.WriteFile(path, bytes.Replace(must(os.ReadFile(path))(t), []byte(old), []byte(new), 1), 0o600))
+	check(t, os.Chtimes(path, when, when))
+}
+
+func TestCacheSeesAnEditedHeader(t *testing.T) {
+	dir := writeFiles(t, map[string]string{"outer.h": `#include "inner.h"`, "inner.h": "#define ANSWER 1"})
+	cache, src := cl.WithCache(cl.Cache{Dir: t.TempDir()}), "#include \"outer.h\"\n"+answerSource
+	runOnce(t, open(t, cache), false, 1, src, cl.IncludeDir(dir))
+	runOnce(t, open(t, cache), true, 1, src, cl.IncludeDir(dir))
+	editKeepingTime(t, filepath.Join(dir, "inner.h"), "1", "2")
+	runOnce(t, open(t, cache), false, 2, src, cl.IncludeDir(dir))
+}
+
+func TestUnknowableIncludeIsNeverStale(t *testing.T) {
+	const src = "#ifdef __OPENCL_VERSION__\n#define HEADER \"a.h\"\n#endif\n#include HEADER\n" + answerSource
+	dir, cache := t.TempDir(), cl.Cache{Dir: t.TempDir()}
+	check(t, os.WriteFile(filepath.Join(dir, "a.h"), []byte("#define ANSWER 1\n"), 0o600))
+	if runtime.GOOS == "windows" && testing.Short() {
+		t.Skip("a driver behind Wine cannot open Windows paths")
+	}
+	runOnce(t, open(t, cl.WithCache(cache)), false, 1, src, cl.IncludeDir(dir))
+	editKeepingTime(t, filepath.Join(dir, "a.h"), "1", "2")
+	runOnce(t, open(t, cl.WithCache(cache)), false, 2, src, cl.IncludeDir(dir))
+	wantSlice(t, cacheEntries(t, cache), nil)
+}
+
+func TestCacheKey(t *testing.T) {
+	cache, one := cl.Cache{Dir: t.TempDir()}, cl.Define("ANSWER", "1")
+	for _, cached := range []bool{false, true} {
+		for _, edit := range []func(*cltest.Platform){
+			func(*cltest.Platform) {},
+			func(p *cltest.Platform) { p.Devices[0].DriverVersion = "2" },
+			func(p *cltest.Platform) { p.Devices[0].Name = "Another GPU" },
+			func(p *cltest.Platform) { p.Name = "Another platform" },
+			func(p *cltest.Platform) { p.Version = "1.1" },
+		} {
+			platform := cltest.Default()
+			edit(&platform)
+			runOnce(t, fakeWithCache(t, platform, cache), cached, 1, answerSource, one)
+		}
+		runOnce(t, fakeWithCache(t, cltest.Default(), cache), cached, 2, answerSource, cl.Define("ANSWER", "2"))
+		runOnce(t, fakeWithCache(t, cltest.Default(), cache), cached, 3, answerSource, cl.Flags("-DANSWER=3"))
+		runOnce(t, fakeWithCache(t, cltest.Default(), cache), cached, 4, answerSource, cl.Flags("-DANSWER=4"))
+		runOnce(t, fakeWithCache(t, cltest.TwinNVIDIA(), cache, cl.AllDevices()), cached, 1, answerSource, one)
+	}
+	if n, size, err := cache.Usage(); n != 9 || size == 0 || err != nil {
+		t.Errorf("usage: %d entries, %d bytes, %v", n, size, err)
+	}
+	check(t, cache.Clear())
+	wantSlice(t, cacheEntries(t, cache), nil)
+}
+
+func TestWarmStartKeepsSignaturesAndLog(t *testing.T) {
+	const src = "#warning mind the gap\n" + answerOne
+	cache := cl.Cache{Dir: t.TempDir()}
+	for _, start := range []func() *cl.Context{
+		func() *cl.Context { return fakeWithCache(t, cltest.TwinNVIDIA(), cache) },
+		func() *cl.Context { return open(t, cl.WithCache(cache)) },
+	} {
+		c := start()
+		cold := must(c.Build(src))(t)
+		cold.Release()
+		check(t, c.Close())
+
+		c = start()
+		warm := must(c.Build(src))(t)
+		if !warm.Cached() || warm.Log() != cold.Log() || isFake(c) && warm.Log() == "" {
+			t.Errorf("cached: %v, log %q, want %q", warm.Cached(), warm.Log(), cold.Log())
+		}
+		k := must(warm.Kernel("answer"))(t)
+		needSignatures(t, k)
+		wantError(t, c.Queue().Launch(k, cl.Range(1), must(cl.NewBuffer[float32](c, 1))(t)), cl.ErrInvalid, "global int* out")
+	}
+}
+
+func TestDamagedEntryIsReplaced(t *testing.T) {
+	cache := cl.Cache{Dir: t.TempDir()}
+	runOnce(t, open(t, cl.WithCache(cache)), false, 1, answerOne)
+	path := cacheEntries(t, cache)[0]
+	whole := must(os.ReadFile(path))(t)
+	flipped := slices.Clone(whole)
+	flipped[len(flipped)/2] ^= 4
+	for _, damaged := range [][]byte{whole[:len(whole)/2], nil, flipped} {
+		check(t, os.WriteFile(path, damaged, 0o600))
+		runOnce(t, open(t, cl.WithCache(cache)), false, 1, answerOne)
+	}
+	runOnce(t, open(t, cl.WithCache(cache)), true, 1, answerOne)
+}
+
+func TestDriverRejectsItsOwnBinary(t *testing.T) {
+	cache, platform := cl.Cache{Dir: t.TempDir()}, cltest.Apple()
+	platform.RejectsBinaries = true
+	var log bytes.Buffer
+	for range 2 {
+		runOnce(t, fakeWithCache(t, platform, cache, cl.WithLogger(slog.New(slog.NewTextHandler(&log, nil)))), false, 1, answerOne)
+	}
+	if !strings.Contains(log.String(), "CL_INVALID_BINARY") {
+		t.Errorf("the log is %q", &log)
+	}
+	c, fake := openAnswering(t, cltest.Apple(), cl.WithCache(cache))
+	fake.FailNth("clBuildProgram", 1, clerrors.BuildProgramFailure)
+	runOnce(t, c, false, 1, answerOne)
+}
+
+func TestCacheThatCannotBeWritten(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "file")
+	check(t, os.WriteFile(file, nil, 0o600))
+	for _, cache := range []cl.Cache{{Dir: filepath.Join(file, "below")}, {Dir: t.TempDir(), MaxSize: 10}} {
+		for range 2 {
+			runOnce(t, fakeWithCache(t, cltest.Default(), cache), false, 1, answerOne)
+		}
+		wantSlice(t, cacheEntries(t, cache), nil)
+	}
+
+	cache := cl.Cache{Dir: t.TempDir()}
+	runOnce(t, fakeWithCache(t, cltest.Default(), cache), false, 1, answerOne)
+	check(t, os.Chmod(cache.Dir, 0o500))
+	defer func() { check(t, os.Chmod(cache.Dir, 0o700)) }()
+	runOnce(t, fakeWithCache(t, cltest.Default(), cache), true, 1, answerOne)
+	runOnce(t, fakeWithCache(t, cltest.Default(), cache), false, 2, answerSource, cl.Define("ANSWER", "2"))
+}
+
+func TestDefaultCache(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("OPENCL_CACHE_DIR", dir)
+	c, _ := openAnswering(t, cltest.Default())
+	runOnce(t, c, false, 1, answerOne)
+	wantSlice(t, cacheEntries(t, cl.DefaultCache()), nil)
+
+	t.Setenv("OPENCL_CACHE_DIR", "off")
+	off := cl.DefaultCache()
+	t.Setenv("OPENCL_CACHE_DIR", "")
+	for _, name := range []string{"HOME", "XDG_CACHE_HOME", "LocalAppData"} {
+		t.Setenv(name, dir)
+	}
+	home := cl.DefaultCache()
+	for _, name := range []string{"HOME", "XDG_CACHE_HOME", "LocalAppData"} {
+		t.Setenv(name, "")
+	}
+	if homeless := cl.DefaultCache(); off.Dir != "" || homeless.Dir != "" || !strings.HasPrefix(home.Dir, dir) {
+		t.Errorf("off: %v, with no home: %v, with one: %v", off, homeless, home)
+	}
+	runOnce(t, fakeWithCache(t, cltest.Default(), cl.DefaultCache()), false, 1, answerOne)
+}
+
+func TestEntryIsWrittenWithoutClose(t *testing.T) {
+	cache := cl.Cache{Dir: t.TempDir()}
+	c := fakeWithCache(t, cltest.Default(), cache)
+	check(t, errOf(c.Build(answerOne)))
+	if !must(c.Build(answerOne))(t).Cached() {
+		t.Error("a repeated build compiled again")
+	}
+	check(t, errOf(c.Build(suiteSource)))
+	eventually(t, "the second entry is written", func() bool {
+		n, _, _ := cache.Usage()
+		return n == 2
+	})
+}
+
+// PoCL 3 aborts if it is first asked for the binary of a running kernel that has
+// a required work-group size.
+func TestEntryIsWrittenWhileKernelsRun(t *testing.T) {
+	for _, attribute := range []string{"", "__attribute__((reqd_work_group_size(1, 1, 1)))"} {
+		cache := cl.Cache{Dir: t.TempDir()}
+		c := open(t, cl.WithCache(cache))
+		k := must(c.BuildKernel("constant int unique"+rand.Text()+" = 1;\nkernel "+attribute+
+			" void spin(global volatile uint *x) { for (int i = 0; i < 20000; i++) *x += i; }", "spin"))(t)
+		x := must(cl.NewBuffer[uint32](c, 1))(t)
+		eventually(t, "the entry is written", func() bool {
+			check(t, c.Queue().Launch(k, cl.Range(1).Local(1), x))
+			entries, _, _ := cache.Usage()
+			return entries > 0 || c.Queue().Finish() != nil
+		})
+	}
+}
+
+func TestEightProcessesOnOneKey(t *testing.T) {
+	const asChild = "OPENCL_TEST_BUILD_ONCE"
+	if os.Getenv(asChild) != "" {
+		c := open(t)
+		wantAnswer(t, c.Queue(), must(c.Build(answerOne))(t), 1)
+		return
+	}
+	if testing.Short() {
+		t.Skip("starts processes")
+	}
+	t.Setenv("OPENCL_CACHE_DIR", t.TempDir())
+	c := open(t)
+	t.Setenv(asChild, "1")
+	results := make(chan error)
+	for range 8 {
+		go func() {
+			out, err := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$").CombinedOutput()
+			if err != nil {
+				err = errors.Join(err, errors.New(string(out)))
+			}
+			results <- err
+		}()
+	}
+	for range 8 {
+		if err := <-results; err != nil {
+			t.Error(err)
+		}
+	}
+	runOnce(t, c, true, 1, answerOne)
+	if files := cacheEntries(t, cl.DefaultCache()); len(files) != 1 {
+		t.Errorf("the cache holds %q", files)
+	}
+}
+
+// compareBuilds times a plain build and ours by turns, and reports their medians.
+func compareBuilds(b *testing.B, source func() string, cached bool) (ours, plain float64) {
+	cache := cl.WithCache(cl.Cache{Dir: b.TempDir()})
+	c := open(b, cache)
+	builds := [2]func(string) func(){
+		func(src string) func() {
+			return must(c.Build(src))(b).Release
+		},
+		func(src string) func() {
+			drv := c.Driver()
+			p := must(drv.CreateProgramWithSource(c.Handle(), []string{src}))(b)
+			check(b, drv.BuildProgram(p, []api.DeviceID{c.Device().Handle()}, "", nil))
+			return func() { check(b, drv.ReleaseProgram(p)) }
+		},
+	}
+	var times [2][]time.Duration
+	round := func() {
+		for i, build := range builds {
+			src, start := source(), time.Now()
+			release := build(src)
+			times[i] = append(times[i], time.Since(start))
+			release()
+			if !cached { // so that no entry is being written during the next build
+				check(b, c.Close())
+				c = open(b, cache)
+				builds[1](source())() // a context's first build costs more
+			}
+		}
+	}
+	round()
+	round()
+	times = [2][]time.Duration{}
+	for b.Loop() {
+		round()
+	}
+	median := func(d []time.Duration) float64 { return slices.Sorted(slices.Values(d))[len(d)/2].Seconds() * 1e6 }
+	ours, plain = median(times[0]), median(times[1])
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(ours, "µs")
+	b.ReportMetric(plain, "plain-µs")
+	return ours, plain
+}
+
+// The plain build hits the driver's own cache. The target is 10 or more.
+func BenchmarkWarmBuild(b *testing.B) {
+	ours, plain := compareBuilds(b, func() string { return suiteSource }, true)
+	b.ReportMetric(plain/ours, "plain/warm")
+}
+
+// No cache has seen either source. The target is 1.1 or less.
+func BenchmarkColdBuild(b *testing.B) {
+	ours, plain := compareBuilds(b, func() string { return suiteSource + "constant int unique" + rand.Text() + " = 1;\n" }, false)
+	b.ReportMetric(ours/plain, "cold/plain")
+}
+
+// A hit on the fake: this library's share of a warm build, and a little more.
+func BenchmarkCacheHit(b *testing.B) {
+	c, _ := openAnswering(b, cltest.Default(), cl.WithCache(cl.Cache{Dir: b.TempDir()}))
+	check(b, errOf(c.Build(suiteSource)))
+	b.ReportAllocs()
+	for b.Loop() {
+		must(c.Build(suiteSource))(b).Release()
+	}
+}

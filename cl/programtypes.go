@@ -1,0 +1,199 @@
+package cl
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Drivers name a parameter's typedef or struct and say no more about it. This
+// file finds out the rest for the argument checks: from the source where that
+// is certain, and otherwise from the compiler.
+
+var namedType = regexp.MustCompile(`^((struct|union|enum) )?\w+$`)
+
+// unresolved lists the types of unknown size that a kernel takes; or that any
+// does, if its name is "".
+func (p *program) unresolved(kernel string) (types []string) {
+	if p.source.Text == "" {
+		return nil
+	}
+	for _, k := range p.kernels {
+		for _, param := range k.Params {
+			if (kernel == "" || k.Name == kernel) && param.wantsSize() && !slices.Contains(types, param.Type) {
+				types = append(types, param.Type)
+			}
+		}
+	}
+	return types
+}
+
+func (p Param) wantsSize() bool {
+	return p.Size == 0 && p.Kind != ParamImage && p.Kind != ParamSampler && p.Type != "void" && namedType.MatchString(p.Type)
+}
+
+// resolve fills in the parameters whose types are known. It makes a copy, since
+// kernels share the signatures.
+func (p *program) resolve(known map[string]typeFacts) {
+	p.kernels = cloneSignatures(p.kernels)
+	for _, k := range p.kernels {
+		for i, param := range k.Params {
+			if t, ok := known[param.Type]; ok && param.wantsSize() {
+				k.Params[i].Builtin, k.Params[i].Size = t.builtin, t.size
+			}
+		}
+	}
+}
+
+var typeQualifier = regexp.MustCompile(`\b(__)?(const|volatile|restrict|global|local|constant)\b`)
+
+// resolveBySource settles simple typedefs and declared structs, at no cost in compiling.
+func (p *program) resolveBySource() {
+	if len(p.unresolved("")) == 0 {
+		return
+	}
+	known := map[string]typeFacts{}
+	for name, meaning := range p.source.Typedefs() {
+		meaning = plainTypeName(strings.TrimSpace(typeQualifier.ReplaceAllString(meaning, "")))
+		if e, ok := builtin(meaning); ok {
+			known[name] = typeFacts{builtin: meaning, size: e.size}
+		}
+	}
+	for name, size := range p.structs {
+		known[name], known["struct "+name] = typeFacts{size: size}, typeFacts{size: size}
+	}
+	p.resolve(known)
+}
+
+// resolveByCompiler costs a second build, so it waits until a kernel needs it,
+// and its answers go into the cache entry. If it fails, those types stay
+// unchecked. The caller holds mu.
+func (p *program) resolveByCompiler(c *Context) {
+	types := p.unresolved("")
+	questions := make([]typeQuestion, len(types))
+	for i, t := range types {
+		questions[i] = typeQuestion{typ: t}
+	}
+	answers, err := p.askCompiler(c, p.devices[0], questions, false)
+	if err != nil {
+		c.logger.Info("arguments of these types are not checked", "types", types, "error", err)
+	}
+	known := map[string]typeFacts{}
+	for i, t := range answers {
+		if !t.pointer { // the checks want what it points to
+			known[types[i]] = t
+		}
+	}
+	p.resolve(known)
+	p.probed = true
+	c.programs.add(p)
+}
+
+// A typeQuestion asks about a type, or about a member of one such as "a.b[0].c".
+type typeQuestion struct{ typ, member string }
+
+// typeFacts are the compiler's answer.
+type typeFacts struct {
+	size, offset int
+	builtin      string // if it is a scalar or a vector
+	elements     string // if it is an array of those
+	pointer      bool
+}
+
+const (
+	probeKernel = "__probe_types"
+	probeWords  = 5 // for each question
+)
+
+var vectorWidths = [...]string{"", "2", "3", "4", "8", "16"}
+
+// builtinNumbered is the inverse of the probe's __probe_builtin.
+func builtinNumbered(n int64) string {
+	s, width := n/int64(len(vectorWidths)), n%int64(len(vectorWidths))
+	if s < int64(scalarChar) || s > int64(scalarDouble) {
+		return ""
+	}
+	return scalars[s].name + vectorWidths[width]
+}
+
+// probeSource returns a kernel that writes the answers to the questions.
+func probeSource(questions []typeQuestion) string {
+	var b strings.Builder
+	b.WriteString("\n#line 1 \"<type check>\"\n#define __probe_is __builtin_types_compatible_p\n")
+	sum := "0"
+	for s := scalarChar; s <= scalarDouble; s++ {
+		name, terms := scalars[s].name, ""
+		for i, width := range vectorWidths {
+			terms += fmt.Sprintf(" + %d * __probe_is(T, %s%s A)", int(s)*len(vectorWidths)+i, name, width)
+		}
+		define := fmt.Sprintf("#define __probe_%s(T, A)", name)
+		if extension, ok := map[scalar]string{scalarHalf: "cl_khr_fp16", scalarDouble: "cl_khr_fp64"}[s]; ok {
+			fmt.Fprintf(&b, "#ifdef %s\n#pragma OPENCL EXTENSION %[1]s : enable\n%s %s\n#else\n%[2]s\n#endif\n", extension, define, terms)
+		} else {
+			fmt.Fprintf(&b, "%s %s\n", define, terms)
+		}
+		sum += fmt.Sprintf(" __probe_%s(T, A)", name)
+	}
+	// An enum is compatible with uint but with no other enum. It counts as int, like its constants.
+	fmt.Fprintf(&b, `#define __probe_builtin(T, A) (%s - %d * (__probe_is(T, uint A) && !__probe_is(T, enum __probe_enum A)))
+enum __probe_enum { __probe_zero };
+kernel void %s(global long *__probe_out) {
+`, sum, int(scalarUint-scalarInt)*len(vectorWidths), probeKernel)
+	for i, q := range questions {
+		value, offset := fmt.Sprintf("(*(%s *)0)", q.typ), "0"
+		if q.member != "" {
+			value, offset = value+"."+q.member, fmt.Sprintf("__builtin_offsetof(%s, %s)", q.typ, q.member)
+		}
+		typ := fmt.Sprint("__probe_type", i)
+		fmt.Fprintf(&b, "typedef __typeof__(%s) %s;\n", value, typ)
+		const pointerClass = 5
+		for j, answer := range [probeWords]string{
+			"sizeof(" + typ + ")", offset, "__probe_builtin(" + typ + ", )", "__probe_builtin(" + typ + ", [])",
+			fmt.Sprintf("__builtin_classify_type(%s) == %d", value, pointerClass),
+		} {
+			fmt.Fprintf(&b, "__probe_out[%d] = %s;\n", i*probeWords+j, answer)
+		}
+	}
+	return b.String() + "}\n"
+}
+
+// askCompiler builds the program's source again with a probe, and runs that on d.
+func (p *program) askCompiler(c *Context, d *Device, questions []typeQuestion, cache bool) ([]typeFacts, error) {
+	defer c.programs.holdOff()()
+	probe := &program{ctx: p.ctx, devices: []*Device{d}, source: p.source, probed: true}
+	probe.source.Text += probeSource(questions)
+	probe.source.Complete = probe.source.Complete && cache
+	built, err := c.buildCached(probe)
+	if err != nil {
+		return nil, err
+	}
+	defer built.Release()
+	k, err := built.Kernel(probeKernel)
+	if err != nil {
+		return nil, err
+	}
+	defer k.Release()
+	q, err := c.NewQueue(OnDevice(d)) // the user's may be waiting for something
+	if err != nil {
+		return nil, err
+	}
+	defer q.Release()
+	words := make([]int64, probeWords*len(questions))
+	out, err := WrapSlice(c, slices.Clone(words)) // so may a pooled block
+	if err != nil {
+		return nil, err
+	}
+	defer out.Release()
+	if err := q.Launch(k, Range(1), out); err != nil {
+		return nil, err
+	}
+	if err := out.Read(q, words); err != nil {
+		return nil, err
+	}
+	var answers []typeFacts
+	for w := range slices.Chunk(words, probeWords) {
+		answers = append(answers, typeFacts{int(w[0]), int(w[1]), builtinNumbered(w[2]), builtinNumbered(w[3]), w[4] != 0})
+	}
+	return answers, nil
+}
