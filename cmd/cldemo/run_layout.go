@@ -1,0 +1,125 @@
+package main
+
+import (
+	"cmp"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/opencl/opencl/cl"
+)
+
+var numberTypes = map[string]reflect.Type{
+	"char": reflect.TypeFor[int8](), "uchar": reflect.TypeFor[uint8](),
+	"short": reflect.TypeFor[int16](), "ushort": reflect.TypeFor[uint16](),
+	"int": reflect.TypeFor[int32](), "uint": reflect.TypeFor[uint32](),
+	"long": reflect.TypeFor[int64](), "ulong": reflect.TypeFor[uint64](),
+	"half": reflect.TypeFor[cl.Half](), "float": reflect.TypeFor[float32](), "double": reflect.TypeFor[float64](),
+}
+
+// A layout converts between text and the bytes of a parameter's elements.
+type layout struct {
+	size   int          // of an element
+	number reflect.Type // nil for a struct
+	name   string       // of the number in OpenCL C
+	width  int          // numbers in an element, not counting a 3-vector's padding
+}
+
+// layoutOf takes a type of unknown size, such as void, for bytes.
+func layoutOf(p cl.Param) layout {
+	if p.Size == 0 {
+		p.Builtin, p.Size = "uchar", 1
+	}
+	name := strings.TrimRight(p.Builtin, "0123456789")
+	width, _ := strconv.Atoi(p.Builtin[len(name):])
+	return layout{p.Size, numberTypes[name], name, cmp.Or(width, 1)}
+}
+
+// parse reads whole elements from numbers with commas between them.
+func (l layout) parse(text string) (data []byte, err error) {
+	if l.number == nil {
+		return nil, errors.New("a struct has no written form; use @file, or zeros:N for a buffer")
+	}
+	numbers := strings.Split(text, ",")
+	if len(numbers)%l.width != 0 {
+		return nil, fmt.Errorf("each element takes %d numbers, but got %d", l.width, len(numbers))
+	}
+	for element := range slices.Chunk(numbers, l.width) {
+		end := len(data) + l.size
+		for _, number := range element {
+			v, err := l.parseNumber(strings.TrimSpace(number))
+			if errors.Is(err, strconv.ErrRange) {
+				return nil, fmt.Errorf("%.40s does not fit in %s", number, l.name)
+			}
+			if err != nil {
+				return nil, fmt.Errorf("%.40q is not a number of type %s", number, l.name)
+			}
+			if data, err = binary.Append(data, binary.NativeEndian, reflect.ValueOf(v).Convert(l.number).Interface()); err != nil {
+				return nil, err
+			}
+		}
+		data = append(data, make([]byte, end-len(data))...)
+	}
+	return data, nil
+}
+
+func (l layout) parseNumber(text string) (any, error) {
+	base := 10 // a leading zero does not mean octal
+	if strings.Contains(strings.ToLower(text), "0x") {
+		base = 0
+	}
+	switch zero := reflect.Zero(l.number); {
+	case l.name == "half":
+		f, err := strconv.ParseFloat(text, 64)
+		half := cl.NewHalf(f)
+		if math.IsInf(float64(half.Float32()), 0) && !math.IsInf(f, 0) {
+			err = strconv.ErrRange
+		}
+		return half, err
+	case zero.CanFloat():
+		return strconv.ParseFloat(text, l.number.Bits())
+	case zero.CanInt():
+		return strconv.ParseInt(text, base, l.number.Bits())
+	}
+	if n, _ := strconv.ParseInt(text, base, 64); n < 0 {
+		return nil, strconv.ErrRange
+	}
+	return strconv.ParseUint(text, base, l.number.Bits())
+}
+
+// format yields each number in data; or each struct, in hexadecimal.
+func (l layout) format(data []byte) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if l.number == nil {
+			for element := range slices.Chunk(data, l.size) {
+				if !yield(hex.EncodeToString(element)) {
+					return
+				}
+			}
+			return
+		}
+		size, number := int(l.number.Size()), reflect.New(l.number)
+		for at := 0; at < len(data); at += size {
+			_, err := binary.Decode(data[at:], binary.NativeEndian, number.Interface())
+			if padding := at%l.size >= l.width*size; err != nil || !padding && !yield(formatNumber(number.Elem())) {
+				return
+			}
+		}
+	}
+}
+
+// formatNumber writes the fewest digits that read back as v, with an exponent
+// only where they would be lost among zeros.
+func formatNumber(v reflect.Value) string {
+	if v.CanFloat() && math.Abs(v.Float()) >= 1e-4 && math.Abs(v.Float()) < 1e15 {
+		return strconv.FormatFloat(v.Float(), 'f', -1, v.Type().Bits())
+	}
+	return fmt.Sprint(v.Interface())
+}
