@@ -86,7 +86,7 @@ func (c *contender) warmUp() {
 	}
 	if c.batch == 0 {
 		// The second try keeps one disturbed sample from making all the others too short.
-		for c.batch = 1; c.run(c.batch) < sampleTime || c.run(c.batch) < sampleTime; {
+		for c.batch = 1; min(c.run(c.batch), c.run(c.batch)) < sampleTime; {
 			c.batch *= 2
 		}
 	}
