@@ -23,7 +23,7 @@ func TestMain(m *testing.M) {
 		if err != nil {
 			panic(err)
 		}
-		defer os.RemoveAll(cache)
+		defer func() { _ = os.RemoveAll(cache) }()
 		if err := errors.Join(os.Setenv(asChild, "1"), os.Setenv("OPENCL_CACHE_DIR", cache)); err != nil {
 			panic(err)
 		}
