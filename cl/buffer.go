@@ -50,7 +50,7 @@ func (o MemoryOption) blank(size int) int {
 // NewBuffer returns a buffer of n zeros from the context's pool. The zeroing
 // happens with the first command, and not at all if that overwrites the buffer.
 func NewBuffer[T any](c *Context, n int, opts ...MemoryOption) (*Buffer[T], error) {
-	return new(Buffer[T]).allocate(c, n, opts) // inlined, so that a short-lived Buffer stays on the stack
+	return (&Buffer[T]{}).allocate(c, n, opts) // inlined, so that a short-lived Buffer stays on the stack
 }
 
 func (b *Buffer[T]) allocate(c *Context, n int, opts []MemoryOption) (*Buffer[T], error) {

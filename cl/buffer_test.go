@@ -224,6 +224,21 @@ func TestMapping(t *testing.T) {
 	})
 }
 
+func TestSlicesOutliveTheirDroppedOwners(t *testing.T) {
+	fake := cltest.New()
+	c := must(cl.Open(cl.WithDriver(fake)))(t)
+	must(cl.NewPinned[int32](c, 1))(t)
+	must(cl.NewFineSVM[int32](c, 1))(t)
+	must(must(cl.NewBuffer[int32](c, 1))(t).Map(c.Queue(), cl.MapRead))(t)
+	must(c.NewSampler(cl.SamplerSpec{}))(t)
+	eventually(t, "the sampler, which has no slice, is collected", func() bool { return fake.Count("clReleaseSampler") == 1 })
+	for _, call := range []string{"clEnqueueUnmapMemObject", "clSVMFree", "clReleaseMemObject", "clReleaseContext"} {
+		if fake.Count(call) != 0 {
+			t.Errorf("%s was called under a slice that may be in use", call)
+		}
+	}
+}
+
 func TestWrapSlice(t *testing.T) {
 	eachDriver(t, func(t *testing.T, c *cl.Context) {
 		q, data := c.Queue(), ramp[int32](0, 1024)

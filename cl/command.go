@@ -225,7 +225,8 @@ func (cmd *command) barrier() error {
 func (cmd *command) unblocked() bool {
 	q := cmd.q
 	if q.outOfOrder {
-		return len(cmd.wait) == 0 && (q.barrier == nil || q.barrier.finished.Load())
+		// A driver may run the queue in order all the same, and so wait for a user event.
+		return len(cmd.wait) == 0 && (q.barrier == nil || q.barrier.finished.Load()) && q.ctx.gates.Load() == 0
 	}
 	return len(cmd.wait) == 0 && q.backlog == 0
 }

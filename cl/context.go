@@ -53,7 +53,7 @@ type core struct {
 	close func() error
 
 	mu        sync.Mutex
-	objects   map[*object]*ref // see keepUntilReleased
+	objects   map[*object]struct{}
 	running   map[*queue]struct{}
 	unset     map[*completion]struct{} // the gates
 	services  map[*Device]*queue
@@ -71,7 +71,7 @@ func newContext(cfg *config, devices []*Device) (*Context, error) {
 		logger:   cfg.logger,
 		debug:    cfg.debug,
 		sharing:  cfg.gl != nil,
-		objects:  map[*object]*ref{},
+		objects:  map[*object]struct{}{},
 		running:  map[*queue]struct{}{},
 		unset:    map[*completion]struct{}{},
 		services: map[*Device]*queue{},

@@ -106,13 +106,12 @@ func newMapping[T any](q *Queue, r *resource, mode MapMode, issue func(*command,
 		return nil, q.locate(err)
 	}
 	v := new(view)
-	own, err := q.ctx.create(recipe{kind: "mapping", build: func() (func(), error) {
+	own, err := q.ctx.create(recipe{kind: "mapping", sliced: true, build: func() (func(), error) {
 		return q.mapView(r, v, mode != MapRead, func(cmd *command, blocking bool) error { return issue(cmd, blocking, flags, v) })
 	}})
 	if err != nil {
 		return nil, err
 	}
-	own.keepUntilReleased()
 	return &Mapping[T]{own, unsafe.Slice((*T)(v.start), v.size/sizeOf[T]()), v}, nil
 }
 

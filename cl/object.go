@@ -13,7 +13,7 @@ import (
 // it even. A pooled block is lent again and again, and the generation is how a
 // stale Buffer is told from the current one.
 //
-// Nothing reachable from an object points to the types that users hold
+// But for keeps, nothing reachable from an object points to the types that users hold
 // (Context, Queue, Buffer and so on), or they could never be collected.
 type object struct {
 	state atomic.Uint64
@@ -24,7 +24,8 @@ type object struct {
 	// not wait for the device.
 	unheld func()
 
-	weight  int64 // counts towards the next collection
+	weight  int64    // counts towards the next collection
+	keeps   *Context // see recipe.sliced
 	spare   *keeper
 	watched atomic.Pointer[weak.Pointer[keeper]]
 	cleanup runtime.Cleanup
@@ -56,7 +57,7 @@ type ref struct {
 func (o *object) lend(c *Context) ref {
 	keep := o.spare
 	o.spare = nil
-	if keep == nil {
+	if keep == nil && o.keeps == nil {
 		keep = o.watch()
 	}
 	return ref{o, o.state.Add(generation+1) >> holdBits, keep, c}
@@ -163,19 +164,6 @@ func (r *ref) belongsTo(c *core, kind string) error {
 		return invalidf("the %s belongs to another context", r.obj.kind)
 	}
 	return nil
-}
-
-// keepUntilReleased turns the garbage collector's backstop off, for an object
-// whose memory the user reaches through a plain slice, which may well outlive
-// the value that it came from. The context then stays open too.
-func (r *ref) keepUntilReleased() {
-	c := r.obj.ctx
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if _, ok := c.objects[r.obj]; ok {
-		own := *r
-		c.objects[r.obj] = &own
-	}
 }
 
 // unreported leaves an object that the library made for itself out of the leak report.

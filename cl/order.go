@@ -207,9 +207,10 @@ func (a *access) stillBlank() bool {
 // zeroEarly zeroes a new allocation on a queue that no user event can fail.
 // If it cannot, the command that follows does it, or reports why not.
 func (c *core) zeroEarly(a access) {
-	if !a.stillBlank() {
+	if !a.stillBlank() || c.admit() != nil {
 		return
 	}
+	defer c.busy.Done()
 	a.whole = false
 	if q, err := c.service(c.devices[0]); err == nil {
 		if cmd, err := q.begin(nil, []access{a}, nil); err == nil {

@@ -29,7 +29,7 @@ func NewPinned[T any](c *Context, n int, opts ...MemoryOption) (*Pinned[T], erro
 	}
 	o, core := mergeOptions(opts), c.core
 	var data []T
-	r, err := c.create(recipe{kind: "pinned slice", tag: o.tag, build: func() (func(), error) {
+	r, err := c.create(recipe{kind: "pinned slice", tag: o.tag, sliced: true, build: func() (func(), error) {
 		m, err := core.pinHostMemory(max(size, 1))
 		if err != nil {
 			return nil, err
@@ -45,7 +45,6 @@ func NewPinned[T any](c *Context, n int, opts ...MemoryOption) (*Pinned[T], erro
 	if err != nil {
 		return nil, err
 	}
-	r.keepUntilReleased()
 	c.pinned.add(pinnedRange{uintptr(startOf(data)), size, r.obj, r.gen})
 	return &Pinned[T]{r, data}, nil
 }

@@ -19,6 +19,10 @@ type recipe struct {
 	tag  string
 	size int      // bytes of device memory
 	mem  *storage // if it can be a kernel argument
+	// sliced says that the user reaches the memory through a plain slice, which may
+	// well outlive the value that it came from. Then the garbage collector must
+	// release neither the object nor its context.
+	sliced bool
 	// build makes the driver's object and returns how to destroy it. It is
 	// called again after memory has been freed. destroy must not refer to the
 	// value that the user gets, nor wait for the device.
@@ -42,6 +46,9 @@ func (c *Context) create(r recipe) (ref, error) {
 		return ref{}, c.locate(err)
 	}
 	o := &object{ctx: c.core, kind: r.kind, mem: r.mem}
+	if r.sliced {
+		o.keeps = c
+	}
 	core := c.core
 	o.unheld = func() {
 		destroy()
@@ -88,7 +95,7 @@ func (c *core) register(o *object, size int) {
 	c.weight.Add(o.weight)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.objects[o] = nil
+	c.objects[o] = struct{}{}
 }
 
 func (c *core) forget(o *object) {

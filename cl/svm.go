@@ -45,7 +45,7 @@ func newSVM[T any](c *Context, n int, o MemoryOption, fine bool) (*SVM[T], error
 		return nil, err
 	}
 	s, core, blank := newStorage(), c.core, o.blank(size)
-	r, err := c.create(recipe{kind: "SVM allocation", tag: o.tag, size: size, mem: s, build: func() (_ func(), err error) {
+	r, err := c.create(recipe{kind: "SVM allocation", tag: o.tag, size: size, mem: s, sliced: fine, build: func() (_ func(), err error) {
 		if s.svm, err = core.drv.SVMAlloc(core.handle, flags, max(size, 1), 0); err != nil {
 			return nil, err
 		}
@@ -59,9 +59,6 @@ func newSVM[T any](c *Context, n int, o MemoryOption, fine bool) (*SVM[T], error
 	}})
 	if err != nil {
 		return nil, err
-	}
-	if fine {
-		r.keepUntilReleased()
 	}
 	return &SVM[T]{resource{r, blank}, n, fine}, nil
 }
