@@ -43,6 +43,9 @@ func (e entryPoint) failure(status int32) error {
 
 // noescape lets args stay on the stack. The native call copies its arguments and
 // keeps no reference, but a compiler directive on it would move them to the heap.
+// The stack must not move while the address is hidden, and checkptr's calls could move it.
+//
+//go:nocheckptr
 func noescape(args []uintptr) []uintptr {
 	hidden := uintptr(unsafe.Pointer(unsafe.SliceData(args)))
 	return unsafe.Slice(*(**uintptr)(unsafe.Pointer(&hidden)), len(args))

@@ -94,6 +94,7 @@ func (n *native) extensionAddress(info entryPointInfo) uintptr {
 // impliedExtensions gives the registry's names for what drivers list under another.
 var impliedExtensions = map[string][]string{
 	"cl_APPLE_gl_sharing": {"cl_khr_gl_sharing"},
+	"cl_intel_subgroups":  {"cl_khr_subgroups"},
 	"cl_intel_sharing_format_query": {
 		"cl_intel_sharing_format_query_gl", "cl_intel_sharing_format_query_dx9", "cl_intel_sharing_format_query_d3d10",
 		"cl_intel_sharing_format_query_d3d11", "cl_intel_sharing_format_query_va_api",

@@ -243,7 +243,7 @@ const (
 	DeviceReferenceCountEXT                                      DeviceInfo = 0x4057 // CL_DEVICE_REFERENCE_COUNT_EXT, cl_ext_device_fission
 	DevicePartitionStyleEXT                                      DeviceInfo = 0x4058 // CL_DEVICE_PARTITION_STYLE_EXT, cl_ext_device_fission
 	DeviceMEVersionINTEL                                         DeviceInfo = 0x407E // CL_DEVICE_ME_VERSION_INTEL, cl_intel_advanced_motion_estimation
-	DeviceEXTMemPaddingInBytesQCOM                               DeviceInfo = 0x40A0 // CL_DEVICE_EXT_MEM_PADDING_IN_BYTES_QCOM, cl_qcom_ext_host_ptr
+	DeviceExtMemPaddingInBytesQCOM                               DeviceInfo = 0x40A0 // CL_DEVICE_EXT_MEM_PADDING_IN_BYTES_QCOM, cl_qcom_ext_host_ptr
 	DevicePageSizeQCOM                                           DeviceInfo = 0x40A1 // CL_DEVICE_PAGE_SIZE_QCOM, cl_qcom_ext_host_ptr
 	DeviceSVMCapabilitiesARMInfo                                 DeviceInfo = 0x40B6 // CL_DEVICE_SVM_CAPABILITIES_ARM, cl_arm_shared_virtual_memory
 	DeviceComputeUnitsBitfieldARM                                DeviceInfo = 0x40BF // CL_DEVICE_COMPUTE_UNITS_BITFIELD_ARM, cl_arm_core_id
@@ -436,7 +436,7 @@ const (
 	MemMapCount               MemInfo = 0x1104 // CL_MEM_MAP_COUNT, OpenCL 1.0
 	MemReferenceCount         MemInfo = 0x1105 // CL_MEM_REFERENCE_COUNT, OpenCL 1.0
 	MemContext                MemInfo = 0x1106 // CL_MEM_CONTEXT, OpenCL 1.0
-	MemAssociatedMemobject    MemInfo = 0x1107 // CL_MEM_ASSOCIATED_MEMOBJECT, OpenCL 1.1
+	MemAssociatedMemObject    MemInfo = 0x1107 // CL_MEM_ASSOCIATED_MEMOBJECT, OpenCL 1.1
 	MemOffset                 MemInfo = 0x1108 // CL_MEM_OFFSET, OpenCL 1.1
 	MemUsesSVMPointer         MemInfo = 0x1109 // CL_MEM_USES_SVM_POINTER, OpenCL 2.0
 	MemPropertiesInfo         MemInfo = 0x110A // CL_MEM_PROPERTIES, OpenCL 3.0

@@ -190,7 +190,7 @@ const (
 	CommandFillImage                      CommandType = 0x1208 // CL_COMMAND_FILL_IMAGE, OpenCL 1.2
 	CommandSVMFree                        CommandType = 0x1209 // CL_COMMAND_SVM_FREE, OpenCL 2.0
 	CommandSVMMemcpy                      CommandType = 0x120A // CL_COMMAND_SVM_MEMCPY, OpenCL 2.0
-	CommandSVMMemfill                     CommandType = 0x120B // CL_COMMAND_SVM_MEMFILL, OpenCL 2.0
+	CommandSVMMemFill                     CommandType = 0x120B // CL_COMMAND_SVM_MEMFILL, OpenCL 2.0
 	CommandSVMMap                         CommandType = 0x120C // CL_COMMAND_SVM_MAP, OpenCL 2.0
 	CommandSVMUnmap                       CommandType = 0x120D // CL_COMMAND_SVM_UNMAP, OpenCL 2.0
 	CommandSVMMigrateMem                  CommandType = 0x120E // CL_COMMAND_SVM_MIGRATE_MEM, OpenCL 3.0
@@ -216,16 +216,16 @@ const (
 	CommandReleaseVAAPIMediaSurfacesINTEL CommandType = 0x409B // CL_COMMAND_RELEASE_VA_API_MEDIA_SURFACES_INTEL, cl_intel_va_api_media_sharing
 	CommandSVMFreeARM                     CommandType = 0x40BA // CL_COMMAND_SVM_FREE_ARM, cl_arm_shared_virtual_memory
 	CommandSVMMemcpyARM                   CommandType = 0x40BB // CL_COMMAND_SVM_MEMCPY_ARM, cl_arm_shared_virtual_memory
-	CommandSVMMemfillARM                  CommandType = 0x40BC // CL_COMMAND_SVM_MEMFILL_ARM, cl_arm_shared_virtual_memory
+	CommandSVMMemFillARM                  CommandType = 0x40BC // CL_COMMAND_SVM_MEMFILL_ARM, cl_arm_shared_virtual_memory
 	CommandSVMMapARM                      CommandType = 0x40BD // CL_COMMAND_SVM_MAP_ARM, cl_arm_shared_virtual_memory
 	CommandSVMUnmapARM                    CommandType = 0x40BE // CL_COMMAND_SVM_UNMAP_ARM, cl_arm_shared_virtual_memory
 	CommandAcquireGrallocObjectsIMG       CommandType = 0x40D2 // CL_COMMAND_ACQUIRE_GRALLOC_OBJECTS_IMG, cl_img_use_gralloc_ptr
 	CommandReleaseGrallocObjectsIMG       CommandType = 0x40D3 // CL_COMMAND_RELEASE_GRALLOC_OBJECTS_IMG, cl_img_use_gralloc_ptr
 	CommandGenerateMipmapIMG              CommandType = 0x40D6 // CL_COMMAND_GENERATE_MIPMAP_IMG, cl_img_generate_mipmap
-	CommandMemfillINTEL                   CommandType = 0x4204 // CL_COMMAND_MEMFILL_INTEL, cl_intel_unified_shared_memory
+	CommandMemFillINTEL                   CommandType = 0x4204 // CL_COMMAND_MEMFILL_INTEL, cl_intel_unified_shared_memory
 	CommandMemcpyINTEL                    CommandType = 0x4205 // CL_COMMAND_MEMCPY_INTEL, cl_intel_unified_shared_memory
-	CommandMigratememINTEL                CommandType = 0x4206 // CL_COMMAND_MIGRATEMEM_INTEL, cl_intel_unified_shared_memory
-	CommandMemadviseINTEL                 CommandType = 0x4207 // CL_COMMAND_MEMADVISE_INTEL, cl_intel_unified_shared_memory
+	CommandMigrateMemINTEL                CommandType = 0x4206 // CL_COMMAND_MIGRATEMEM_INTEL, cl_intel_unified_shared_memory
+	CommandMemAdviseINTEL                 CommandType = 0x4207 // CL_COMMAND_MEMADVISE_INTEL, cl_intel_unified_shared_memory
 	CommandReadHostPipeINTEL              CommandType = 0x4214 // CL_COMMAND_READ_HOST_PIPE_INTEL, cl_intel_program_scope_host_pipe
 	CommandWriteHostPipeINTEL             CommandType = 0x4215 // CL_COMMAND_WRITE_HOST_PIPE_INTEL, cl_intel_program_scope_host_pipe
 )
@@ -244,11 +244,11 @@ const (
 	EGLDisplayKHR                  ContextProperties = 0x2009 // CL_EGL_DISPLAY_KHR, cl_khr_gl_sharing
 	GLXDisplayKHR                  ContextProperties = 0x200A // CL_GLX_DISPLAY_KHR, cl_khr_gl_sharing
 	WGLHDCKHR                      ContextProperties = 0x200B // CL_WGL_HDC_KHR, cl_khr_gl_sharing
-	CGLSharegroupKHR               ContextProperties = 0x200C // CL_CGL_SHAREGROUP_KHR, cl_khr_gl_sharing
+	CGLShareGroupKHR               ContextProperties = 0x200C // CL_CGL_SHAREGROUP_KHR, cl_khr_gl_sharing
 	ContextMemoryInitializeKHRInfo ContextProperties = 0x2030 // CL_CONTEXT_MEMORY_INITIALIZE_KHR, cl_khr_initialize_memory
 	ContextTerminateKHR            ContextProperties = 0x2032 // CL_CONTEXT_TERMINATE_KHR, cl_khr_terminate_context
 	PrintfCallbackARM              ContextProperties = 0x40B0 // CL_PRINTF_CALLBACK_ARM, cl_arm_printf
-	PrintfBuffersizeARM            ContextProperties = 0x40B1 // CL_PRINTF_BUFFERSIZE_ARM, cl_arm_printf
+	PrintfBufferSizeARM            ContextProperties = 0x40B1 // CL_PRINTF_BUFFERSIZE_ARM, cl_arm_printf
 	ContextSafetyPropertiesIMGInfo ContextProperties = 0x40D9 // CL_CONTEXT_SAFETY_PROPERTIES_IMG, cl_img_safety_mechanisms
 	ContextShowDiagnosticsINTEL    ContextProperties = 0x4106 // CL_CONTEXT_SHOW_DIAGNOSTICS_INTEL, cl_intel_driver_diagnostics
 )
@@ -432,8 +432,8 @@ const (
 const (
 	DeviceWorkGroupSchedulingAlgorithmLinearOrderIMG       DeviceSchedulingControlsCapabilitiesIMG = 1 << 0  // CL_DEVICE_WORK_GROUP_SCHEDULING_ALGORITHM_LINEAR_ORDER_IMG, cl_img_scheduling_controls
 	DeviceWorkGroupSchedulingAlgorithmMortonOrderIMG       DeviceSchedulingControlsCapabilitiesIMG = 1 << 1  // CL_DEVICE_WORK_GROUP_SCHEDULING_ALGORITHM_MORTON_ORDER_IMG, cl_img_scheduling_controls
-	DeviceWorkGroupSchedulingAlgorithmTwodMortonOrderIMG   DeviceSchedulingControlsCapabilitiesIMG = 1 << 2  // CL_DEVICE_WORK_GROUP_SCHEDULING_ALGORITHM_TWOD_MORTON_ORDER_IMG, cl_img_scheduling_controls
-	DeviceWorkGroupSchedulingAlgorithmThreedMortonOrderIMG DeviceSchedulingControlsCapabilitiesIMG = 1 << 3  // CL_DEVICE_WORK_GROUP_SCHEDULING_ALGORITHM_THREED_MORTON_ORDER_IMG, cl_img_scheduling_controls
+	DeviceWorkGroupSchedulingAlgorithmTwoDMortonOrderIMG   DeviceSchedulingControlsCapabilitiesIMG = 1 << 2  // CL_DEVICE_WORK_GROUP_SCHEDULING_ALGORITHM_TWOD_MORTON_ORDER_IMG, cl_img_scheduling_controls
+	DeviceWorkGroupSchedulingAlgorithmThreeDMortonOrderIMG DeviceSchedulingControlsCapabilitiesIMG = 1 << 3  // CL_DEVICE_WORK_GROUP_SCHEDULING_ALGORITHM_THREED_MORTON_ORDER_IMG, cl_img_scheduling_controls
 	DeviceWorkGroupArbitrationAlgorithmTaskDemandIMG       DeviceSchedulingControlsCapabilitiesIMG = 1 << 8  // CL_DEVICE_WORK_GROUP_ARBITRATION_ALGORITHM_TASK_DEMAND_IMG, cl_img_scheduling_controls
 	DeviceWorkGroupArbitrationAlgorithmRoundRobinIMG       DeviceSchedulingControlsCapabilitiesIMG = 1 << 9  // CL_DEVICE_WORK_GROUP_ARBITRATION_ALGORITHM_ROUND_ROBIN_IMG, cl_img_scheduling_controls
 	DeviceWorkGroupExecuteCountIMG                         DeviceSchedulingControlsCapabilitiesIMG = 1 << 10 // CL_DEVICE_WORK_GROUP_EXECUTE_COUNT_IMG, cl_img_scheduling_controls
@@ -655,7 +655,7 @@ const (
 	MemUseUncachedCPUMemoryIMG      MemFlags = 1 << 26 // CL_MEM_USE_UNCACHED_CPU_MEMORY_IMG, cl_img_cached_allocations
 	MemUseCachedCPUMemoryIMG        MemFlags = 1 << 27 // CL_MEM_USE_CACHED_CPU_MEMORY_IMG, cl_img_cached_allocations
 	MemUseGrallocPtrIMG             MemFlags = 1 << 28 // CL_MEM_USE_GRALLOC_PTR_IMG, cl_img_use_gralloc_ptr
-	MemEXTHostPtrQCOM               MemFlags = 1 << 29 // CL_MEM_EXT_HOST_PTR_QCOM, cl_qcom_ext_host_ptr
+	MemExtHostPtrQCOM               MemFlags = 1 << 29 // CL_MEM_EXT_HOST_PTR_QCOM, cl_qcom_ext_host_ptr
 	MemReserved0ARM                 MemFlags = 1 << 32 // CL_MEM_RESERVED0_ARM
 	MemReserved1ARM                 MemFlags = 1 << 33 // CL_MEM_RESERVED1_ARM
 	MemReserved2ARM                 MemFlags = 1 << 34 // CL_MEM_RESERVED2_ARM

@@ -2,7 +2,9 @@
 
 package api
 
-import "unsafe"
+import (
+	"unsafe"
+)
 
 // Driver is the OpenCL API: one method for each entry point, named as in C less
 // the prefix. [Open] returns the machine's. A Driver is safe for concurrent use,

@@ -2,8 +2,10 @@
 
 package api
 
-import "runtime"
-import "unsafe"
+import (
+	"runtime"
+	"unsafe"
+)
 
 func (n *native) GetPlatformInfo(platform PlatformID, paramName PlatformInfo, paramValue []byte) (int, error) {
 	f := n.beginOn(platform, clGetPlatformInfo)

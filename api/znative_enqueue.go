@@ -2,8 +2,10 @@
 
 package api
 
-import "runtime"
-import "unsafe"
+import (
+	"runtime"
+	"unsafe"
+)
 
 func (n *native) EnqueueReadBuffer(commandQueue CommandQueue, buffer Mem, blockingRead bool, offset, size int, ptr unsafe.Pointer, eventWaitList []Event, event *Event) error {
 	err := n.direct(clEnqueueReadBuffer, uintptr(commandQueue), uintptr(buffer), boolean(blockingRead), uintptr(offset), uintptr(size), address(ptr), uintptr(len(eventWaitList)), first(eventWaitList), addressOf(event))

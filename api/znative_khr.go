@@ -2,8 +2,10 @@
 
 package api
 
-import "runtime"
-import "unsafe"
+import (
+	"runtime"
+	"unsafe"
+)
 
 func (n *native) GetDeviceIDsFromD3D10KHR(platform PlatformID, d3dDeviceSource D3D10DeviceSourceKHR, d3dObject unsafe.Pointer, d3dDeviceSet D3D10DeviceSetKHR, devices []DeviceID) (int, error) {
 	f := n.beginOn(platform, clGetDeviceIDsFromD3D10KHR)

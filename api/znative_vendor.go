@@ -2,8 +2,10 @@
 
 package api
 
-import "runtime"
-import "unsafe"
+import (
+	"runtime"
+	"unsafe"
+)
 
 func (n *native) GetDeviceIDsFromDX9INTEL(platform PlatformID, dx9DeviceSource DX9DeviceSourceINTEL, dx9Object unsafe.Pointer, dx9DeviceSet DX9DeviceSetINTEL, devices []DeviceID) (int, error) {
 	f := n.beginOn(platform, clGetDeviceIDsFromDX9INTEL)

@@ -2,8 +2,10 @@
 
 package api
 
-import "structs"
-import "unsafe"
+import (
+	"structs"
+	"unsafe"
+)
 
 // DX9SurfaceInfoKHR is cl_dx9_surface_info_khr.
 type DX9SurfaceInfoKHR struct {
@@ -23,8 +25,8 @@ type MotionEstimationDescINTEL struct {
 	SearchPathType uint32 // search_path_type
 }
 
-// MemEXTHostPtr is cl_mem_ext_host_ptr.
-type MemEXTHostPtr struct {
+// MemExtHostPtr is cl_mem_ext_host_ptr.
+type MemExtHostPtr struct {
 	_ structs.HostLayout
 
 	AllocationType  uint32 // allocation_type
@@ -35,16 +37,16 @@ type MemEXTHostPtr struct {
 type MemIONHostPtr struct {
 	_ structs.HostLayout
 
-	EXTHostPtr  MemEXTHostPtr  // ext_host_ptr
-	IONFiledesc int32          // ion_filedesc
-	IONHostptr  unsafe.Pointer // ion_hostptr
+	ExtHostPtr  MemExtHostPtr  // ext_host_ptr
+	IONFileDesc int32          // ion_filedesc
+	IONHostPtr  unsafe.Pointer // ion_hostptr
 }
 
 // MemAndroidNativeBufferHostPtr is cl_mem_android_native_buffer_host_ptr.
 type MemAndroidNativeBufferHostPtr struct {
 	_ structs.HostLayout
 
-	EXTHostPtr MemEXTHostPtr  // ext_host_ptr
+	ExtHostPtr MemExtHostPtr  // ext_host_ptr
 	AnbPtr     unsafe.Pointer // anb_ptr
 }
 
@@ -110,10 +112,10 @@ type DevicePCIBusInfoKHR struct {
 type QueueFamilyPropertiesINTEL struct {
 	_ structs.HostLayout
 
-	Properties   CommandQueueProperties            // properties
-	Capabilities CommandQueueCapabilitiesINTEL     // capabilities
-	Count        uint32                            // count
-	Name         [QueueFamilyMaxNameSizeINTEL]byte // name
+	Properties   CommandQueueProperties                          // properties
+	Capabilities CommandQueueCapabilitiesINTEL                   // capabilities
+	Count        uint32                                          // count
+	Name         [QueueFamilyMaxNameSizeINTEL + tailPadding]byte // name
 }
 
 // KernelAllocationInfoINTEL is cl_kernel_allocation_info_intel.

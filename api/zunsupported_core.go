@@ -2,7 +2,9 @@
 
 package api
 
-import "unsafe"
+import (
+	"unsafe"
+)
 
 // GetPlatformIDs reports that clGetPlatformIDs is unsupported.
 func (Unsupported) GetPlatformIDs(platforms []PlatformID) (int, error) {

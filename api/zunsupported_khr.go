@@ -2,7 +2,9 @@
 
 package api
 
-import "unsafe"
+import (
+	"unsafe"
+)
 
 // GetDeviceIDsFromD3D10KHR reports that clGetDeviceIDsFromD3D10KHR is unsupported.
 func (Unsupported) GetDeviceIDsFromD3D10KHR(platform PlatformID, d3dDeviceSource D3D10DeviceSourceKHR, d3dObject unsafe.Pointer, d3dDeviceSet D3D10DeviceSetKHR, devices []DeviceID) (int, error) {

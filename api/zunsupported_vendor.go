@@ -2,7 +2,9 @@
 
 package api
 
-import "unsafe"
+import (
+	"unsafe"
+)
 
 // GetDeviceIDsFromDX9INTEL reports that clGetDeviceIDsFromDX9INTEL is unsupported.
 func (Unsupported) GetDeviceIDsFromDX9INTEL(platform PlatformID, dx9DeviceSource DX9DeviceSourceINTEL, dx9Object unsafe.Pointer, dx9DeviceSet DX9DeviceSetINTEL, devices []DeviceID) (int, error) {

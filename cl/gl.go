@@ -28,7 +28,7 @@ func ShareEGL(context, display uintptr) Option { return shareGL(context, api.EGL
 // ShareCGL is [ShareWGL] for a CGLShareGroupObj on macOS.
 func ShareCGL(shareGroup uintptr) Option {
 	return func(c *config) {
-		c.gl = []api.ContextProperties{api.CGLSharegroupKHR, api.ContextProperties(shareGroup)}
+		c.gl = []api.ContextProperties{api.CGLShareGroupKHR, api.ContextProperties(shareGroup)}
 	}
 }
 
@@ -43,7 +43,7 @@ func (d *Device) sharesWithGL() bool {
 }
 
 func glProperties(given []api.ContextProperties, d *Device) []api.ContextProperties {
-	if len(given) > 0 && given[0] == api.CGLSharegroupKHR && d.HasExtension(appleGLSharing) {
+	if len(given) > 0 && given[0] == api.CGLShareGroupKHR && d.HasExtension(appleGLSharing) {
 		return []api.ContextProperties{appleShareGroup, given[1]}
 	}
 	return given

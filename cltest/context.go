@@ -63,10 +63,10 @@ func (d *Driver) newContext(properties []api.ContextProperties, devices []*devic
 		switch name {
 		case api.ContextPlatform:
 			require(d.platform(api.PlatformID(value)) == c.platform, clerrors.InvalidDevice)
-		case api.GLContextKHR, api.CGLSharegroupKHR, cglSharegroupApple:
+		case api.GLContextKHR, api.CGLShareGroupKHR, cglSharegroupApple:
 			c.sharesGL = true
 			require(!c.any(func(dev *device) bool { return dev.GLContext == 0 }), clerrors.InvalidOperation)
-			require(!c.any(func(dev *device) bool { return dev.GLContext != uintptr(value) }), clerrors.InvalidGLSharegroupReferenceKHR)
+			require(!c.any(func(dev *device) bool { return dev.GLContext != uintptr(value) }), clerrors.InvalidGLShareGroupReferenceKHR)
 		case api.ContextInteropUserSync, api.EGLDisplayKHR, api.GLXDisplayKHR, api.WGLHDCKHR:
 		default:
 			require(false, clerrors.InvalidProperty)

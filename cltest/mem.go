@@ -179,7 +179,7 @@ func (d *Driver) GetMemObjectInfo(h api.Mem, name api.MemInfo, value []byte) (_ 
 		api.MemMapCount:            uint32(len(m.mappings)),
 		api.MemReferenceCount:      m.count(),
 		api.MemContext:             m.context.handle,
-		api.MemAssociatedMemobject: parent,
+		api.MemAssociatedMemObject: parent,
 		api.MemOffset:              m.offset,
 	}[name])
 }

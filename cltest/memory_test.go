@@ -126,7 +126,7 @@ func TestGLSharing(t *testing.T) {
 	r.is(failure(r.CreateFromGLBuffer(r.context, api.MemReadWrite, 1)), clerrors.InvalidContext)
 
 	properties := []api.ContextProperties{api.GLContextKHR, 8, api.GLXDisplayKHR, 1, 0}
-	r.is(failure(r.CreateContext(properties, r.devices()[:1], nil)), clerrors.InvalidGLSharegroupReferenceKHR)
+	r.is(failure(r.CreateContext(properties, r.devices()[:1], nil)), clerrors.InvalidGLShareGroupReferenceKHR)
 	r.context, r.device = keep(r, r.ReleaseContext)(r.CreateContext(properties, r.devices()[1:], nil)), r.devices()[1]
 	r.queue = r.newQueue(0)
 	r.is(failure(r.CreateFromGLBuffer(r.context, api.MemReadWrite, 2)), clerrors.InvalidGLObject)

@@ -141,7 +141,7 @@ func (d *Driver) EnqueueSVMMemcpy(q api.CommandQueue, blocking bool, dst, src un
 func (d *Driver) EnqueueSVMMemFill(q api.CommandQueue, p unsafe.Pointer, pattern []byte, size int, wait []api.Event, event *api.Event) (err error) {
 	defer d.leave(&err)
 	d.enter("clEnqueueSVMMemFill")
-	e := d.svmCommand(q, api.CommandSVMMemfill, wait)
+	e := d.svmCommand(q, api.CommandSVMMemFill, wait)
 	d.requireSVM(e.context, p, clerrors.InvalidValue)
 	d.fillBytes(e, e.svmBytes(p, size), pattern, event)
 	return nil

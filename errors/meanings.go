@@ -66,7 +66,7 @@ var meanings = map[Code]string{
 	InvalidSpecID:                      "the program has no specialization constant with that ID",
 	MaxSizeRestrictionExceeded:         "an argument is larger than the kernel allows",
 
-	InvalidGLSharegroupReferenceKHR:       "invalid OpenGL context or share group",
+	InvalidGLShareGroupReferenceKHR:       "invalid OpenGL context or share group",
 	PlatformNotFoundKHR:                   "no platform was found",
 	InvalidD3D10DeviceKHR:                 "invalid Direct3D 10 device",
 	InvalidD3D10ResourceKHR:               "invalid Direct3D 10 resource",
@@ -105,6 +105,9 @@ var meanings = map[Code]string{
 	PageFaultIMG:                          "the command caused a page fault",
 	SafetyFaultIMG:                        "a safety mechanism detected a fault",
 	GeneralFaultIMG:                       "the device had a fault",
+	GrallocResourceNotAcquiredIMG:         "the gralloc object has not been acquired",
+	InvalidGrallocObjectIMG:               "the memory object was not made from a gralloc one",
+	ECCRecoveredIMG:                       "a memory error was found and corrected",
 	ECCUnrecoveredIMG:                     "a memory error could not be corrected",
 	InvalidCommandBufferKHR:               "invalid command buffer",
 	InvalidSyncPointWaitListKHR:           "invalid sync-point wait list",

@@ -16,7 +16,7 @@ type constant struct {
 }
 
 // goValues replaces the values that Go cannot write as C does. An empty one
-// drops a constant: Go's have no infinity or NaN.
+// leaves the name to api/limits.go: Go's constants have no infinity or NaN.
 var goValues = map[string]string{
 	"CL_NAN": "", "CL_HUGE_VALF": "", "CL_HUGE_VAL": "", "CL_INFINITY": "",
 	"CL_PARTITION_BY_NAMES_LIST_END_EXT":    "1<<64 - 1",
@@ -44,7 +44,11 @@ var (
 	objectMacro  = regexp.MustCompile(`^#define (\w+) (.*)`)
 )
 
-func (g enumGroup) errorCodes() bool { return strings.HasPrefix(g.Name, "ErrorCodes") }
+// errorCode reports whether e is a status code. A few have positive values, and
+// stand among the other constants.
+func (r *registry) errorCode(g enumGroup, e enumNode) bool {
+	return strings.HasPrefix(g.Name, "ErrorCodes") || strings.EqualFold(r.origins[e.Name].comment, "Error codes")
+}
 
 // constants returns every constant but the error codes, grouped by type.
 func (r *registry) constants() []constant {
@@ -52,7 +56,7 @@ func (r *registry) constants() []constant {
 	for name := range r.typedefs {
 		taken[goType(name, 1)] = true
 	}
-	groups := slices.DeleteFunc(slices.Clone(r.Groups), enumGroup.errorCodes)
+	groups := slices.Clone(r.Groups)
 	for _, t := range r.Types {
 		if t.Category == "struct" {
 			taken[goType(t.Name, 1)] = true
@@ -69,7 +73,7 @@ func (r *registry) constants() []constant {
 			if taken["*"+c.name] {
 				c.name += "Info"
 			}
-			if c.value != "" {
+			if c.value != "" && !r.errorCode(g, e) {
 				all = append(all, c)
 			}
 		}
@@ -182,15 +186,13 @@ func writeCodes(out output, r *registry) {
 	f, seen := out.file("errors/zcodes.go"), map[string]bool{}
 	f.line("\n// The status codes of OpenCL and its extensions.\nconst (")
 	for _, g := range r.Groups {
-		if !g.errorCodes() {
-			continue
-		}
+		codes := slices.DeleteFunc(slices.Clone(g.Enums), func(e enumNode) bool { return !r.errorCode(g, e) })
 		// Where a vendor's code became a Khronos one, the Khronos name is the one printed.
-		for _, e := range g.Enums {
+		for _, e := range codes {
 			f.line("%s Code = %s // %s", exported(e.Name), e.Value, e.Name)
 			seen[e.Value] = seen[e.Value] || strings.HasSuffix(e.Name, "_KHR")
 		}
-		for _, e := range g.Enums {
+		for _, e := range codes {
 			if seen[e.Value] == strings.HasSuffix(e.Name, "_KHR") {
 				names.line("%s: %q,", exported(e.Name), e.Name)
 			}

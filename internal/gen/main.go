@@ -68,5 +68,6 @@ func generate(xmlPath string) (map[string][]byte, error) {
 	writeDriver(out, methods)
 	writeEntryPoints(out, methods)
 	writeNative(out, methods)
+	writePrototypes(out, reg, methods)
 	return out.format()
 }

@@ -26,21 +26,21 @@ func (f *file) line(format string, args ...any) {
 	fmt.Fprintf(f, format+"\n", args...)
 }
 
-// format completes the files: Go ones get their package clause and imports.
+// format completes the files: each gets its package clause and imports.
 func (o output) format() (map[string][]byte, error) {
 	files := map[string][]byte{}
 	for name, body := range o {
 		var f file
 		f.WriteString(header)
-		if path.Ext(name) != ".go" {
-			files[name] = append(f.Bytes(), body.Bytes()...)
-			continue
-		}
 		f.line("package %s\n", path.Dir(name))
+		var imports string
 		for _, pkg := range []string{"runtime", "structs", "unsafe"} {
 			if bytes.Contains(body.Bytes(), []byte(pkg+".")) {
-				f.line("import %q", pkg)
+				imports += fmt.Sprintf("%q\n", pkg)
 			}
+		}
+		if imports != "" {
+			f.line("import (\n%s)", imports)
 		}
 		source, err := format.Source(append(f.Bytes(), body.Bytes()...))
 		if err != nil {

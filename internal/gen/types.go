@@ -66,7 +66,7 @@ func (t typeNode) members() []decl {
 func writeTypes(out output, r *registry) {
 	for _, t := range r.Types {
 		if t.Category == "struct" {
-			writeStruct(out.file("api/zstructs.go"), t)
+			writeStruct(out.file("api/zstructs.go"), r, t)
 		}
 		d, ok := t.typedef()
 		if !ok || !r.named(d.name) {
@@ -84,12 +84,17 @@ func writeTypes(out output, r *registry) {
 	}
 }
 
-func writeStruct(f *file, t typeNode) {
+func writeStruct(f *file, r *registry, t typeNode) {
 	f.line("\n// %s is %s.\ntype %[1]s struct {\n_ structs.HostLayout\n", exported(t.Name), t.Name)
+	var padding string
 	for _, m := range t.members() {
 		typ := goType(m.base, m.stars)
+		if m.stars == 0 && r.wide(m.base) {
+			// A blank last field cannot do this: Go pads one of size 0.
+			padding = " + tailPadding"
+		}
 		if m.length != "" {
-			typ = "[" + exported(m.length) + "]" + typ
+			typ = "[" + exported(m.length) + padding + "]" + typ
 		}
 		f.line("%s %s // %s", exported(m.name), typ, m.name)
 	}
