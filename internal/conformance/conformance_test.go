@@ -34,9 +34,9 @@ var sample = []string{
 	"image-write-2d.cl",
 	"kernel_exec.cl",
 	"program-tester-check-local-size-test-should-skip.cl",
-	"pyrit-wpa-psk.cl",
 	"sampler.cl",
 	"scalar-arithmetic-double.cl",
+	"scalar-bitwise-int.cl",
 	"scalar-comparison-char.cl",
 	"scalar-comparison-ulong.cl",
 	"scalar-logical-float.cl",
@@ -112,6 +112,9 @@ func (r *runner) runFile(t *testing.T, path string) {
 			continue
 		case errors.As(err, &why):
 			r.count("skipped", string(why))
+			if why == groupTooLarge && r.c.Device().Platform().Name() == "rusticl" {
+				continue // piglit passes there only since the driver does not enforce the limit that it reports
+			}
 		default:
 			r.count("failed", fmt.Sprintf("%s, %s: %v", filepath.Base(path), name, err))
 		}

@@ -19,6 +19,8 @@ type skip string
 
 func (s skip) Error() string { return string(s) }
 
+const groupTooLarge skip = "needs a larger work-group"
+
 // build compiles the suite's program, if the device has what it asks for.
 func (s *suite) build(c *cl.Context) (*cl.Program, error) {
 	d, config := c.Device().Info(), s.config.settings
@@ -68,15 +70,15 @@ func runCase(q *cl.Queue, program *cl.Program, c section) (retyped []string, err
 }
 
 func (t *trial) run(program *cl.Program, c section) error {
-	items, err := t.items(c)
-	if err != nil {
-		return err
-	}
 	kernel, err := program.Kernel(c.settings["kernel_name"])
 	if err != nil {
 		return err
 	}
 	defer kernel.Release()
+	items, err := t.items(kernel, c)
+	if err != nil {
+		return err
+	}
 	t.params, t.readers = kernel.Signature().Params, map[int]reader{}
 	t.args = make([]any, len(t.params))
 	defer t.release()
@@ -116,10 +118,14 @@ func (t *trial) run(program *cl.Program, c section) error {
 	return t.q.Finish()
 }
 
-func (t *trial) items(c section) (cl.NDRange, error) {
+func (t *trial) items(kernel *cl.Kernel, c section) (cl.NDRange, error) {
 	global, err1 := c.sizes("global_size")
 	local, err2 := c.sizes("local_size")
 	offset, err3 := c.sizes("global_offset")
+	limits, err4 := kernel.WorkGroup(t.q.Device())
+	if err := cmp.Or(err1, err2, err3, err4); err != nil {
+		return cl.NDRange{}, err
+	}
 	if len(global) == 0 {
 		global = []int{1}
 	}
@@ -128,15 +134,15 @@ func (t *trial) items(c section) (cl.NDRange, error) {
 		items = items.Offset(offset...)
 	}
 	if len(local) > 0 {
-		d, room := t.q.Device().Info(), t.q.Device().Info().MaxWorkGroupSize
+		d, room := t.q.Device().Info(), limits.MaxSize
 		for i, n := range local {
 			if room /= max(n, 1); room == 0 || n > d.MaxWorkItemSizes[i] {
-				return items, skip("needs a larger work-group")
+				return items, groupTooLarge
 			}
 		}
 		items = items.Local(local...)
 	}
-	return items, cmp.Or(err1, err2, err3)
+	return items, nil
 }
 
 // prepare makes the Go value for an argument.
