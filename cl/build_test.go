@@ -84,7 +84,7 @@ func TestEveryKindOfSourceFindsItsIncludes(t *testing.T) {
 
 func TestSourcesAsPeopleSaveThem(t *testing.T) {
 	dir := writeFiles(t, map[string]string{
-		"bom.h":    "\ufeff#pragma once\r\n#define BOM \\\r\n 1\r\nint once(void) { return BOM; }",
+		"bom.h":    "\ufeff#pragma once\r\n#define BOM \\\r\n 1\r\n\ufeffint\u00a0once(void) { return BOM * sizeof(\"\u00a0\") - 2; }",
 		"le.h":     utf16(t, unicode.LittleEndian, "// é\r\n#define LE 2\r\n"),
 		"be.h":     utf16(t, unicode.BigEndian, "#include \"bom.h\"\n#define BE 4"),
 		"latin1.h": "/* caf\xe9 */\n#define LATIN 8 // \xa9",

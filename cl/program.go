@@ -154,7 +154,7 @@ func (p *program) describe() error {
 		return nil
 	}
 	drv := p.ctx.drv
-	handles, err := api.List(func(out []api.Kernel) (int, error) { return drv.CreateKernelsInProgram(p.handle, out) })
+	handles, err := p.createKernels()
 	kernels := make([]Signature, len(handles))
 	for i, h := range handles {
 		var name string
@@ -173,6 +173,24 @@ func (p *program) describe() error {
 	p.kernels, p.described = kernels, true
 	p.resolveBySource()
 	return nil
+}
+
+// createKernels returns a handle for each kernel; on failure, those made so far.
+func (p *program) createKernels() (handles []api.Kernel, err error) {
+	drv := p.ctx.drv
+	if len(p.devices) == len(p.ctx.devices) || !p.ctx.version.AtLeast(1, 2) {
+		return api.List(func(out []api.Kernel) (int, error) { return drv.CreateKernelsInProgram(p.handle, out) })
+	}
+	// Intel's driver refuses that call unless the program is built for every device.
+	names, err := api.InfoString(func(out []byte) (int, error) { return drv.GetProgramInfo(p.handle, api.ProgramKernelNames, out) })
+	for name := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == ';' }) {
+		h, err := drv.CreateKernel(p.handle, name)
+		if err != nil {
+			return handles, err
+		}
+		handles = append(handles, h)
+	}
+	return handles, err
 }
 
 // Log returns what the compiler said, such as warnings; the cache keeps it too.

@@ -108,6 +108,9 @@ func (p *program) binaries() ([][]byte, error) {
 	binaries := make([][]byte, len(p.devices))
 	for i, d := range p.devices {
 		at := slices.Index(devices, d.handle)
+		if len(all) == 1 {
+			at = 0 // PoCL lists the parent of sub-devices in their place
+		}
 		if at < 0 || at >= len(all) || len(all[at]) == 0 {
 			return nil, d.unsupported("a binary of this program")
 		}

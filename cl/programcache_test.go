@@ -8,13 +8,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/opencl/opencl/api"
 	"github.com/opencl/opencl/cl"
 	"github.com/opencl/opencl/cltest"
 	clerrors "github.com/opencl/opencl/errors"
@@ -61,15 +58,37 @@ func TestCacheSeesAnEditedHeader(t *testing.T) {
 
 func TestUnknowableIncludeIsNeverStale(t *testing.T) {
 	const src = "#ifdef __OPENCL_VERSION__\n#define HEADER \"a.h\"\n#endif\n#include HEADER\n" + answerSource
-	dir, cache := t.TempDir(), cl.Cache{Dir: t.TempDir()}
-	check(t, os.WriteFile(filepath.Join(dir, "a.h"), []byte("#define ANSWER 1\n"), 0o600))
-	if runtime.GOOS == "windows" && testing.Short() {
-		t.Skip("a driver behind Wine cannot open Windows paths")
-	}
+	dir, cache := writeFiles(t, map[string]string{"inc/a.h": "#define ANSWER 1\n"}), cl.Cache{Dir: t.TempDir()}
+	t.Chdir(dir)
+	dir = filepath.Join(dir, "inc")
 	runOnce(t, open(t, cl.WithCache(cache)), false, 1, src, cl.IncludeDir(dir))
 	editKeepingTime(t, filepath.Join(dir, "a.h"), "1", "2")
 	runOnce(t, open(t, cl.WithCache(cache)), false, 2, src, cl.IncludeDir(dir))
 	wantSlice(t, cacheEntries(t, cache), nil)
+}
+
+func TestCacheOnSubDevices(t *testing.T) {
+	whole := open(t).Device()
+	parts, err := whole.SplitEqually(1)
+	if err != nil || len(parts) < 2 {
+		t.Skip("the device cannot be split")
+	}
+	cache := cl.WithCache(cl.Cache{Dir: t.TempDir()})
+	for _, warm := range []bool{false, true} {
+		c := open(t, cache, cl.WithDevices(parts[:2]...))
+		last := c.Queues()[1]
+		all := must(c.Build(answerOne))(t)
+		wantAnswer(t, last, all, 1)
+		p := must(c.Build(answerSource, cl.Define("ANSWER", "2"), cl.ForDevices(last.Device())))(t)
+		wantAnswer(t, last, p, 2)
+		if all.Cached() != warm || p.Cached() != warm {
+			t.Errorf("cached: %v and %v, want %v", all.Cached(), p.Cached(), warm)
+		}
+		check(t, c.Close())
+	}
+	for _, part := range parts {
+		part.Release()
+	}
 }
 
 func TestCacheKey(t *testing.T) {
@@ -256,67 +275,3 @@ func TestEightProcessesOnOneKey(t *testing.T) {
 	}
 }
 
-// compareBuilds times a plain build and ours by turns, and reports their medians.
-func compareBuilds(b *testing.B, source func() string, cached bool) (ours, plain float64) {
-	cache := cl.WithCache(cl.Cache{Dir: b.TempDir()})
-	c := open(b, cache)
-	builds := [2]func(string) func(){
-		func(src string) func() {
-			return must(c.Build(src))(b).Release
-		},
-		func(src string) func() {
-			drv := c.Driver()
-			p := must(drv.CreateProgramWithSource(c.Handle(), []string{src}))(b)
-			check(b, drv.BuildProgram(p, []api.DeviceID{c.Device().Handle()}, "", nil))
-			return func() { check(b, drv.ReleaseProgram(p)) }
-		},
-	}
-	var times [2][]time.Duration
-	round := func() {
-		for i, build := range builds {
-			src, start := source(), time.Now()
-			release := build(src)
-			times[i] = append(times[i], time.Since(start))
-			release()
-			if !cached { // so that no entry is being written during the next build
-				check(b, c.Close())
-				c = open(b, cache)
-				builds[1](source())() // a context's first build costs more
-			}
-		}
-	}
-	round()
-	round()
-	times = [2][]time.Duration{}
-	for b.Loop() {
-		round()
-	}
-	median := func(d []time.Duration) float64 { return slices.Sorted(slices.Values(d))[len(d)/2].Seconds() * 1e6 }
-	ours, plain = median(times[0]), median(times[1])
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(ours, "µs")
-	b.ReportMetric(plain, "plain-µs")
-	return ours, plain
-}
-
-// The plain build hits the driver's own cache. The target is 10 or more.
-func BenchmarkWarmBuild(b *testing.B) {
-	ours, plain := compareBuilds(b, func() string { return suiteSource }, true)
-	b.ReportMetric(plain/ours, "plain/warm")
-}
-
-// No cache has seen either source. The target is 1.1 or less.
-func BenchmarkColdBuild(b *testing.B) {
-	ours, plain := compareBuilds(b, func() string { return suiteSource + "constant int unique" + rand.Text() + " = 1;\n" }, false)
-	b.ReportMetric(ours/plain, "cold/plain")
-}
-
-// A hit on the fake: this library's share of a warm build, and a little more.
-func BenchmarkCacheHit(b *testing.B) {
-	c, _ := openAnswering(b, cltest.Default(), cl.WithCache(cl.Cache{Dir: b.TempDir()}))
-	check(b, errOf(c.Build(suiteSource)))
-	b.ReportAllocs()
-	for b.Loop() {
-		must(c.Build(suiteSource))(b).Release()
-	}
-}

@@ -113,9 +113,12 @@ func Bytes[T string | []byte](c *Codec, v *T) {
 // Slice codes each element of a slice with visit.
 func Slice[T any](c *Codec, v *[]T, visit func(*Codec, *T)) {
 	n := c.length(len(*v))
+	if c.reading {
+		*v = make([]T, 0, min(n, 64)) // n is not yet to be trusted
+	}
 	for i := 0; i < n && !c.damaged; i++ {
 		if c.reading {
-			*v = append((*v)[:i], *new(T))
+			*v = append(*v, *new(T))
 		}
 		visit(c, &(*v)[i])
 	}

@@ -59,8 +59,8 @@ func has(c progcache.Cache, name string) bool {
 	return err == nil && bytes.Equal(payload, bytes.Repeat([]byte(name), 1000))
 }
 
-func age(t *testing.T, path string, hours time.Duration) {
-	then := time.Now().Add(-hours * time.Hour)
+func age(t *testing.T, path string, hours int) {
+	then := time.Now().Add(-time.Duration(hours) * time.Hour)
 	check(t, os.Chtimes(path, then, then))
 }
 
@@ -90,7 +90,7 @@ func TestEveryCutAndFlippedBitIsNoticed(t *testing.T) {
 func TestLeastRecentlyUsedGoesFirst(t *testing.T) {
 	c := newCache(t)
 	for i, name := range []string{"a", "b", "c"} {
-		age(t, put(t, c, name), time.Duration(5-i))
+		age(t, put(t, c, name), 5-i)
 	}
 	has(c, "a")
 	put(t, c, "d")

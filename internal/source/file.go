@@ -97,7 +97,7 @@ func (d Folder) open(name string) (fs.File, error) {
 }
 
 func newFile(name, text string) *File {
-	text = unwrap(text)
+	text = unwrap(withPlainSpaces(text))
 	if !strings.HasSuffix(text, "\n") {
 		text += "\n"
 	}

@@ -80,15 +80,21 @@ func splitFlags(text string) ([]string, error) {
 	return words, nil
 }
 
-// includeFlags returns -I for each of folders that is on disk.
+// includeFlags returns -I for each of folders that is on disk. PoCL refuses any
+// path with a space, so such a path is made relative if that avoids the space.
 func includeFlags(folders []Folder) []string {
+	const space = " \t\r\n"
+	here, _ := filepath.Abs(".")
 	var flags []string
 	for _, folder := range folders {
 		path, err := filepath.Abs(folder.Path)
 		if folder.FS != nil || err != nil || strings.Contains(path, `"`) {
 			continue
 		}
-		if path = filepath.ToSlash(path); strings.ContainsAny(path, " \t\r\n") {
+		if relative, err := filepath.Rel(here, path); err == nil && strings.ContainsAny(path, space) {
+			path = relative
+		}
+		if path = filepath.ToSlash(path); strings.ContainsAny(path, space) {
 			path = `"` + path + `"`
 		}
 		if flag := "-I " + path; !slices.Contains(flags, flag) {

@@ -149,6 +149,27 @@ func plain(text string) string {
 	return b.String()
 }
 
+// withPlainSpaces replaces the no-break spaces of code that was pasted from a web
+// page, and the byte-order marks of files that were joined. Compilers refuse
+// both, in words that do not say what they found. Literals keep theirs.
+func withPlainSpaces(text string) string {
+	const noBreak, mark = "\u00a0", "\ufeff"
+	if !strings.Contains(text, noBreak) && !strings.Contains(text, mark) {
+		return text
+	}
+	out := []byte(text)
+	for i := 0; i < len(text); {
+		for _, odd := range [...]string{noBreak, mark} {
+			if strings.HasPrefix(text[i:], odd) {
+				copy(out[i:], "   "[:len(odd)])
+			}
+		}
+		next, _ := skipOpaque(text, i)
+		i = max(next, i+1)
+	}
+	return string(out)
+}
+
 func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\f' || c == '\v' }
 
 // word returns the identifier or number that s starts with.
