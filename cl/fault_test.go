@@ -110,7 +110,10 @@ var jobSteps = []func(j *job) error{
 		if err != nil {
 			return err
 		}
-		return errors.Join(j.expect(m.Data(), 22), m.Unmap())
+		if err := errors.Join(j.expect(m.Data(), 22), m.Unmap()); err != nil {
+			return err
+		}
+		return j.q.Launch(j.saxpy, cl.Range(8), part, j.y, float32(1), int32(8))
 	},
 	func(j *job) error { return j.y.Fill(j.q, 7) },
 	func(j *job) error { return j.y.Read(j.q, j.result) },
@@ -119,34 +122,53 @@ var jobSteps = []func(j *job) error{
 	func(j *job) error { return errOf(j.y.WriteAsync(j.q2, j.result)) }, // in flight at Close
 }
 
-// runJob runs the steps until one fails, closes the context, and checks that
-// nothing is left. before is called ahead of each step.
-func runJob(t *testing.T, fake *cltest.Driver, before func(step int)) error {
-	t.Helper()
-	check(t, os.RemoveAll(os.Getenv("OPENCL_CACHE_DIR")))
-	goroutines := runtime.NumGoroutine()
-	fake.Kernel("saxpy", suiteKernels["saxpy"])
-	j := &job{options: []cl.Option{cl.WithDriver(fake)}}
-	if strings.HasSuffix(t.Name(), "staged") {
-		j.options = append(j.options, cl.WithStaging(cl.StagingAlways))
-	}
-	err := promptly(t, func() (err error) {
-		for i := 0; i < len(jobSteps) && err == nil; i++ {
-			before(i)
-			err = jobSteps[i](j)
-		}
-		return errors.Join(err, j.c.Close())
-	})
-	if errors.Is(err, errWrongResult) {
-		t.Error(err)
+func (j *job) run(before func(step int)) (err error) {
+	for i := 0; i < len(jobSteps) && err == nil; i++ {
+		before(i)
+		err = jobSteps[i](j)
 	}
 	j.result = nil
-	eventually(t, "the goroutines have ended", func() bool { return runtime.NumGoroutine() <= goroutines })
-	eventually(t, "the lent slices are unpinned", func() bool {
-		return !slices.ContainsFunc(j.lent, func(p weak.Pointer[float32]) bool { return p.Value() != nil })
-	})
-	runtime.KeepAlive(j)
-	return err
+	return errors.Join(err, j.c.Close())
+}
+
+func (j *job) stillLends() bool {
+	return slices.ContainsFunc(j.lent, func(p weak.Pointer[float32]) bool { return p.Value() != nil })
+}
+
+// A jobRunner runs the job on a fake until a step fails, and then closes the
+// context. before is called ahead of each step.
+type jobRunner func(fake *cltest.Driver, before func(step int)) error
+
+// eachJobProfile runs a test on several kinds of driver, and then checks that
+// its jobs have left no goroutine and no pinned slice.
+func eachJobProfile(t *testing.T, test func(*testing.T, cltest.Platform, jobRunner)) {
+	cache := filepath.Join(t.TempDir(), "cache")
+	t.Setenv("OPENCL_CACHE_DIR", cache)
+	card := cltest.TwinNVIDIA()
+	card.Devices = card.Devices[:1]  // or Open would move on to the second
+	card.Devices[0].Memory = 3 << 20 // room for one staging lane, which is quick to make
+	for name, p := range map[string]cltest.Platform{"fake": cltest.Default(), "staged": card, "opencl11": cltest.OpenCL11()} {
+		t.Run(name, func(t *testing.T) {
+			var jobs []*job
+			goroutines := runtime.NumGoroutine()
+			test(t, p, func(fake *cltest.Driver, before func(int)) error {
+				check(t, os.RemoveAll(cache))
+				fake.Kernel("saxpy", suiteKernels["saxpy"])
+				j := &job{options: []cl.Option{cl.WithDriver(fake)}}
+				if name == "staged" {
+					j.options = append(j.options, cl.WithStaging(cl.StagingAlways))
+				}
+				jobs = append(jobs, j)
+				err := promptly(t, func() error { return j.run(before) })
+				if errors.Is(err, errWrongResult) {
+					t.Error(err)
+				}
+				return err
+			})
+			eventually(t, "the goroutines have ended", func() bool { return runtime.NumGoroutine() <= goroutines })
+			eventually(t, "the lent slices are unpinned", func() bool { return !slices.ContainsFunc(jobs, (*job).stillLends) })
+		})
+	}
 }
 
 // promptly fails the test, with all stacks, if do hangs.
@@ -164,28 +186,18 @@ func promptly(t *testing.T, do func() error) error {
 	}
 }
 
-func eachJobProfile(t *testing.T, test func(t *testing.T, p cltest.Platform)) {
-	t.Setenv("OPENCL_CACHE_DIR", filepath.Join(t.TempDir(), "cache"))
-	single := cltest.TwinNVIDIA()
-	single.Devices = single.Devices[:1] // or Open would move on to the second
-	single.Devices[0].Memory = 3 << 20  // room for one staging lane, which is quick to make
-	for name, p := range map[string]cltest.Platform{"fake": cltest.Default(), "nvidia staged": single, "opencl11": cltest.OpenCL11()} {
-		t.Run(name, func(t *testing.T) { test(t, p) })
-	}
-}
-
 func TestEachCallFailsInTurn(t *testing.T) {
 	// The job cannot do without these, and a failure that is not for lack of memory is not retried.
 	essential := []string{"clCreateContext", "clCreateKernel", "clSetKernelArg", "clCreateSubBuffer", "clCreateUserEvent",
 		"clEnqueueNDRangeKernel", "clEnqueueReadBuffer", "clEnqueueWriteBuffer", "clEnqueueCopyBuffer", "clEnqueueFillBuffer", "clFinish"}
-	eachJobProfile(t, func(t *testing.T, p cltest.Platform) {
+	eachJobProfile(t, func(t *testing.T, p cltest.Platform, run jobRunner) {
 		clean := newFake(t, p)
-		check(t, runJob(t, clean, func(int) {}))
+		check(t, run(clean, func(int) {}))
 		t.Logf("the job makes %d calls", clean.Count(""))
 		seen := map[string]int{}
 		for _, call := range clean.Calls() {
 			seen[call]++
-			if testing.Short() && seen[call] > 2 || call == "clGetEventInfo" && seen[call] > 20 { // polls are countless
+			if (testing.Short() || raceDetector) && seen[call] > 4 || call == "clGetEventInfo" && seen[call] > 20 { // polls are countless
 				continue
 			}
 			codes := []clerrors.Code{clerrors.InvalidOperation, clerrors.OutOfResources}
@@ -196,7 +208,7 @@ func TestEachCallFailsInTurn(t *testing.T) {
 				fake := cltest.New(p)
 				fake.FailNth(call, seen[call], code)
 				name := fmt.Sprintf("%s number %d gave %v", call, seen[call], code.String())
-				err := runJob(t, fake, func(int) {})
+				err := run(fake, func(int) {})
 				if left := fake.Check(); left != nil {
 					t.Errorf("%s: %v", name, left)
 				}
@@ -214,10 +226,10 @@ func TestEachCallFailsInTurn(t *testing.T) {
 
 // A lost device fails every call from some moment on.
 func TestLostDevice(t *testing.T) {
-	eachJobProfile(t, func(t *testing.T, p cltest.Platform) {
+	eachJobProfile(t, func(t *testing.T, p cltest.Platform, run jobRunner) {
 		for lostAt := range jobSteps {
 			fake := cltest.New(p)
-			err := runJob(t, fake, func(step int) {
+			err := run(fake, func(step int) {
 				if step == lostAt {
 					fake.Fail("", clerrors.OutOfResources)
 				}

@@ -338,16 +338,17 @@ func TestFinishWaitsForFlushedWork(t *testing.T) {
 	c := open(t)
 	q, q2 := c.Queue(), must(c.NewQueue())(t)
 	const n = 1 << 20
-	from, to := must(cl.Upload(q, ramp[int32](0, n)))(t), must(cl.NewBuffer[int32](c, n))(t)
-	last := make([]int32, 1)
-	for i := range int32(5) {
-		check(t, from.FillAt(q, i, n-1, 1))
+	for _, value := range []int32{1, 2, 3} {
+		// New buffers, because the commands on one that two queues have used get events.
+		from, to := must(cl.NewBuffer[int32](c, n))(t), must(cl.NewBuffer[int32](c, n))(t)
+		check(t, from.Fill(q, value))
 		for range 4 {
 			check(t, to.Copy(q, from))
 		}
 		check(t, q.Flush())
 		check(t, q.Finish())
+		last := make([]int32, 1)
 		check(t, to.ReadAt(q2, last, n-1))
-		wantSlice(t, last, []int32{i})
+		wantSlice(t, last, []int32{value})
 	}
 }

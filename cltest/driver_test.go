@@ -100,3 +100,17 @@ func TestSubDevices(t *testing.T) {
 	equal(r, units, 5, 2)
 	r.is(failure(r.CreateSubDevices(r.device, []api.DevicePartitionProperty{api.DevicePartitionEqually, 9, 0}, nil)), clerrors.DevicePartitionFailed)
 }
+
+func TestContextFromType(t *testing.T) {
+	r := newRig(t, cltest.TwinNVIDIA())
+	c := must(r.CreateContextFromType([]api.ContextProperties{api.ContextPlatform, api.ContextProperties(r.platform), 0}, api.DeviceTypeGPU, nil))
+	equal(r, must(api.InfoSlice[api.DeviceID](func(b []byte) (int, error) { return r.GetContextInfo(c, api.ContextDevices, b) })), r.devices()...)
+
+	destroyed := false
+	r.ok(r.SetContextDestructorCallback(c, func(api.Context) { destroyed = true }))
+	s := must(r.CreateSamplerWithProperties(c, nil))
+	r.ok(r.ReleaseContext(c))
+	same(r, destroyed, false) // the sampler keeps it
+	r.ok(r.ReleaseSampler(s))
+	same(r, destroyed, true)
+}

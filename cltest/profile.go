@@ -2,6 +2,7 @@ package cltest
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/opencl/opencl/api"
@@ -68,7 +69,7 @@ func (d Device) withDefaults() Device {
 	d.MaxWorkGroupSize = cmp.Or(d.MaxWorkGroupSize, 256)
 	d.LocalMemory = cmp.Or(d.LocalMemory, 32<<10)
 	d.Memory = cmp.Or(d.Memory, 1<<30)
-	d.Extensions = slices.Clone(d.Extensions)
+	d.Extensions, d.Info = slices.Clone(d.Extensions), maps.Clone(d.Info)
 	if d.GLContext != 0 && !slices.Contains(d.Extensions, appleGLSharing) {
 		d.Extensions = append(d.Extensions, "cl_khr_gl_sharing")
 	}

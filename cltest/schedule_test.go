@@ -39,10 +39,12 @@ func TestOutOfOrder(t *testing.T) {
 		between func(first api.Event) []api.Event
 		want    int32
 	}{
-		"nothing":   {func(api.Event) []api.Event { return nil }, 1},
-		"marker":    {func(api.Event) []api.Event { r.ok(r.EnqueueMarkerWithWaitList(q, nil, nil)); return nil }, 1},
-		"barrier":   {func(api.Event) []api.Event { r.ok(r.EnqueueBarrierWithWaitList(q, nil, nil)); return nil }, 2},
-		"wait list": {func(first api.Event) []api.Event { return []api.Event{first} }, 2},
+		"nothing":     {func(api.Event) []api.Event { return nil }, 1},
+		"marker":      {func(api.Event) []api.Event { r.ok(r.EnqueueMarkerWithWaitList(q, nil, nil)); return nil }, 1},
+		"barrier":     {func(api.Event) []api.Event { r.ok(r.EnqueueBarrierWithWaitList(q, nil, nil)); return nil }, 2},
+		"1.1 barrier": {func(api.Event) []api.Event { r.ok(r.EnqueueBarrier(q)); return nil }, 2},
+		"1.1 wait":    {func(first api.Event) []api.Event { r.ok(r.EnqueueWaitForEvents(q, []api.Event{first})); return nil }, 2},
+		"wait list":   {func(first api.Event) []api.Event { return []api.Event{first} }, 2},
 	} {
 		r.write(q, m, []int32{2}, c.between(r.write(q, m, []int32{1}))...)
 		r.ok(r.Finish(q))

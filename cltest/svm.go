@@ -36,18 +36,19 @@ func (d *Driver) requireSVM(c *context, p unsafe.Pointer, invalid clerrors.Code)
 	return s, offset
 }
 
-// SVMAlloc implements clSVMAlloc, which gives nil and no code when it fails.
+// SVMAlloc implements clSVMAlloc. C gives it no error code, so as in package api
+// any failure reads CL_MEM_OBJECT_ALLOCATION_FAILURE.
 func (d *Driver) SVMAlloc(h api.Context, flags api.SVMMemFlags, size int, align uint32) (p unsafe.Pointer, err error) {
-	defer ignoreCode(&err)
 	defer d.leave(&err)
-	d.enter("clSVMAlloc")
+	const null = clerrors.MemObjectAllocationFailure
+	require(d.begin("clSVMAlloc") == 0, null)
 	c := d.context(h)
 	c.platform.since("2.0")
 	fine := api.MemFlags(flags)&api.MemFlags(api.MemSVMFineGrainBuffer) != 0
 	needs := api.DeviceSVMCoarseGrainBuffer | when(fine, api.DeviceSVMFineGrainBuffer) |
 		when(api.MemFlags(flags)&api.MemFlags(api.MemSVMAtomics) != 0, api.DeviceSVMAtomics)
-	require(c.any(func(dev *device) bool { return dev.SVM&needs == needs }), clerrors.InvalidOperation)
-	require(c.fits(size) && align <= alignment && align&(align-1) == 0, clerrors.InvalidValue)
+	require(c.any(func(dev *device) bool { return dev.SVM&needs == needs }), null)
+	require(c.fits(size) && align <= alignment && align&(align-1) == 0, null)
 
 	store := &storage{size: size}
 	d.charge(store, c, c.devices[0])
@@ -62,9 +63,8 @@ func (d *Driver) SVMAlloc(h api.Context, flags api.SVMMemFlags, size int, align 
 
 // SVMFree implements clSVMFree, which does not wait for the commands that use p.
 func (d *Driver) SVMFree(h api.Context, p unsafe.Pointer) (err error) {
-	defer ignoreCode(&err)
 	defer d.leave(&err)
-	d.begin("clSVMFree")
+	_ = d.begin("clSVMFree") // it has no way to fail
 	c := d.context(h)
 	c.platform.since("2.0")
 	s, _ := d.requireSVM(c, p, clerrors.InvalidValue)
@@ -73,13 +73,6 @@ func (d *Driver) SVMFree(h api.Context, p unsafe.Pointer) (err error) {
 	}
 	d.freeSVM(c, s)
 	return nil
-}
-
-// ignoreCode is for the calls that have no way to return a code.
-func ignoreCode(err *error) {
-	if _, ok := (*err).(*clerrors.CallError); ok {
-		*err = nil
-	}
 }
 
 func (d *Driver) freeSVM(c *context, s *svm) {

@@ -47,16 +47,17 @@ func TestSignatures(t *testing.T) {
 
 func TestLog(t *testing.T) {
 	for source, want := range map[string]string{
-		"/*\n*/\r\n#error no\r\n":                                     "<source>:3:2: error: no\n",
-		"#line 7 \"a b.cl\"\n#warning hm":                             "a b.cl:7:2: warning: hm\n",
-		"#if 0\n#if 1\n#error a\n#else\n#error b\n#endif\n#endif":     "",
-		"#if N > 4u\n#error a\n#elif defined(N) && !M\n#else\n#endif": "",
-		"#undef N\n#ifndef N\n#error \\\ngone\n#endif":                "<source>:4:2: error: gone\n",
-		"#define N N\n#if N\n#error a\n#endif":                        "",
-		"#endif":                                                      "<source>:1:2: error: #endif without #if\n",
-		"#ifdef N":                                                    "<source>:1:2: error: unterminated conditional directive\n",
-		"kernel void k(int *p) {}":                                    "<source>:1:2: error: invalid parameter 'int *p' of kernel 'k'\n",
-		"kernel void k() {} kernel void k() {}":                       "<source>:1:2: error: redefinition of 'k'\n",
+		"/*\n*/\r\n#error no\r\n":                                                            "<source>:3:2: error: no\n",
+		"#line 7 \"a b.cl\"\n#warning hm":                                                    "a b.cl:7:2: warning: hm\n",
+		"#if 0\n#if 1\n#error a\n#else\n#error b\n#endif\n#endif":                            "",
+		"#if N > 4u\n#error a\n#elif defined(N) && !M\n#else\n#endif":                        "",
+		"#undef N\n#ifndef N\n#error \\\ngone\n#endif":                                       "<source>:4:2: error: gone\n",
+		"#define N N\n#if N\n#error a\n#endif":                                               "",
+		"#if -N/2+7%N-1 == 0 && (N < 4 || N >= 4) && N <= 4 && N != 5\n#warning yes\n#endif": "<source>:2:2: warning: yes\n",
+		"#endif":                                "<source>:1:2: error: #endif without #if\n",
+		"#ifdef N":                              "<source>:1:2: error: unterminated conditional directive\n",
+		"kernel void k(int *p) {}":              "<source>:1:2: error: invalid parameter 'int *p' of kernel 'k'\n",
+		"kernel void k() {} kernel void k() {}": "<source>:1:2: error: redefinition of 'k'\n",
 	} {
 		if got := clc.Compile(source, []string{"N=4"}).Log; got != want {
 			t.Errorf("%q: log %q, want %q", source, got, want)
