@@ -21,7 +21,7 @@ const (
 
 // errorLine matches "error:" as Clang writes it, and "Error(s) while linking",
 // but not a quoted line of source that uses the word.
-var errorLine = regexp.MustCompile(`^Error\b|(?i:\berror ?:)`)
+var errorLine = regexp.MustCompile(`^Error\b|(?i:\berror *:)`)
 
 // Error names the device and gives the first errors of the log.
 func (e *BuildError) Error() string {

@@ -3,8 +3,7 @@ package main
 import "strings"
 
 // dispatchTable lists the slots of cl_icd_dispatch in order. The registry lacks
-// them, so api's tests hold the slots against cl_icd.h, and the last, which
-// came with OpenCL 3.1, against a driver.
+// them, so api's tests hold the slots against cl_icd.h.
 var dispatchTable = strings.Fields(`
 	clGetPlatformIDs clGetPlatformInfo clGetDeviceIDs clGetDeviceInfo clCreateContext clCreateContextFromType
 	clRetainContext clReleaseContext clGetContextInfo clCreateCommandQueue clRetainCommandQueue
