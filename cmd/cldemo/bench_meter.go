@@ -56,8 +56,12 @@ func medianTime(limit time.Duration, work func() error) (float64, error) {
 		}
 		times = append(times, float64(time.Since(start))/float64(runs))
 	}
-	slices.Sort(times)
-	return times[len(times)/2], nil
+	return median(times), nil
+}
+
+func median[T float64 | time.Duration](values []T) T {
+	slices.Sort(values)
+	return values[len(values)/2]
 }
 
 type sliceKind int
@@ -124,7 +128,7 @@ func (m *meter) roundTrip() (float64, error) {
 	})
 }
 
-// launchLatency is the mean time from queueing a kernel to its start, by the device's clock.
+// launchLatency is the median time from queueing a kernel to its start, by the device's clock.
 func (m *meter) launchLatency() (float64, error) {
 	q, err := m.plain.NewQueue(cl.Profiling())
 	if err != nil {
@@ -132,9 +136,8 @@ func (m *meter) launchLatency() (float64, error) {
 	}
 	defer q.Release()
 	return m.withIdleKernel(func(k *cl.Kernel, out *cl.Buffer[float32]) (float64, error) {
-		var total time.Duration
-		launches := 0
-		for start := time.Now(); launches == 0 || time.Since(start) < m.each; launches++ {
+		var waits []time.Duration
+		for start := time.Now(); len(waits) == 0 || time.Since(start) < m.each; {
 			e, err := q.LaunchAsync(k, cl.Range(1), out)
 			if err != nil {
 				return 0, err
@@ -143,11 +146,12 @@ func (m *meter) launchLatency() (float64, error) {
 			if err != nil {
 				return 0, err
 			}
-			total += p.Started - p.Queued
+			waits = append(waits, p.Started-p.Queued)
 		}
-		if total <= time.Duration(launches)*10 { // rusticl gives times that are a few nanoseconds apart
+		wait := median(waits)
+		if wait < 10*time.Nanosecond { // rusticl gives times that are a few nanoseconds apart
 			return 0, skipped("the driver does not time its commands")
 		}
-		return float64(total) / float64(launches) / 1000, nil
+		return float64(wait) / 1000, nil
 	})
 }
