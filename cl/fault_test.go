@@ -143,7 +143,6 @@ type jobRunner func(fake *cltest.Driver, before func(step int)) error
 // its jobs have left no goroutine and no pinned slice.
 func eachJobProfile(t *testing.T, test func(*testing.T, cltest.Platform, jobRunner)) {
 	cache := filepath.Join(t.TempDir(), "cache")
-	t.Setenv("OPENCL_CACHE_DIR", cache)
 	card := cltest.TwinNVIDIA()
 	card.Devices = card.Devices[:1]  // or Open would move on to the second
 	card.Devices[0].Memory = 3 << 20 // room for one staging lane, which is quick to make
@@ -154,7 +153,7 @@ func eachJobProfile(t *testing.T, test func(*testing.T, cltest.Platform, jobRunn
 			test(t, p, func(fake *cltest.Driver, before func(int)) error {
 				check(t, os.RemoveAll(cache))
 				fake.Kernel("saxpy", suiteKernels["saxpy"])
-				j := &job{options: []cl.Option{cl.WithDriver(fake)}}
+				j := &job{options: []cl.Option{cl.WithDriver(fake), cl.WithCache(cl.Cache{Dir: cache})}}
 				if name == "staged" {
 					j.options = append(j.options, cl.WithStaging(cl.StagingAlways))
 				}
@@ -194,10 +193,15 @@ func TestEachCallFailsInTurn(t *testing.T) {
 		clean := newFake(t, p)
 		check(t, run(clean, func(int) {}))
 		t.Logf("the job makes %d calls", clean.Count(""))
+		if clean.Count("clCreateProgramWithBinary") == 0 {
+			t.Error("the job's second build did not come from the cache")
+		}
 		seen := map[string]int{}
 		for _, call := range clean.Calls() {
 			seen[call]++
-			if (testing.Short() || raceDetector) && seen[call] > 4 || call == "clGetEventInfo" && seen[call] > 20 { // polls are countless
+			// Polls are countless, and one profile can stand for all in the device report.
+			sample := testing.Short() || raceDetector || call == "clGetEventInfo" || call == "clGetDeviceInfo" && p.Name != "cltest"
+			if sample && seen[call] > 6 {
 				continue
 			}
 			codes := []clerrors.Code{clerrors.InvalidOperation, clerrors.OutOfResources}
