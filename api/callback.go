@@ -81,12 +81,15 @@ func onEvent(event Event, status, key uintptr) uintptr {
 }
 
 // onContextError is the one callback that may fire many times.
-func onContextError(text, private unsafe.Pointer, size, key uintptr) uintptr {
+func onContextError(text unsafe.Pointer, private, size, key uintptr) uintptr {
+	if key == 0 && size == 0 {
+		private, key = 0, private // Oclgrind passes user_data in the place of private_info
+	}
 	registry.Lock()
 	r := registry.byKey[key]
 	registry.Unlock()
 	if fn, ok := r.fn.(func(string, []byte)); ok {
-		message, data := goString(text), bytes.Clone(cSlice[byte](private, size))
+		message, data := goString(text), bytes.Clone(cSlice[byte](foreign(private), size))
 		r.serial.run(func() { fn(message, data) })
 	}
 	return 0

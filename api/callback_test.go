@@ -15,7 +15,7 @@ import (
 	clerrors "github.com/opencl/opencl/errors"
 )
 
-const patience = 20 * time.Second
+const patience = 10 * time.Second
 
 func receive[T any](t *testing.T, c <-chan T) T {
 	t.Helper()

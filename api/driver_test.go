@@ -90,12 +90,18 @@ func TestAKernelRuns(t *testing.T) {
 	r.wantContents(t, m, 1, 6, 9, 4)
 	wantNoRegistrations(t)
 
-	// This is the last slot of the dispatch table.
+	// This is the last slot of the dispatch table. Intel's runtime leaves it
+	// empty, though it claims OpenCL 3.1, and has the extension instead.
 	var local [3]int
 	err := r.GetKernelSuggestedLocalWorkSize(r.queue, k, 1, nil, &[3]int{1024}, &local)
 	if r.version < MakeVersion(3, 1, 0) {
 		wantError(t, err, errors.ErrUnsupported, "needs OpenCL 3.1")
-	} else if err != nil || local[0] == 0 || 1024%local[0] != 0 {
+		return
+	}
+	if errors.Is(err, errors.ErrUnsupported) {
+		err = r.GetKernelSuggestedLocalWorkSizeKHR(r.queue, k, 1, nil, &[3]int{1024}, &local)
+	}
+	if err != nil || local[0] == 0 || 1024%local[0] != 0 {
 		t.Errorf("the suggested size is %v, %v", local, err)
 	}
 }
