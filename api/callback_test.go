@@ -66,7 +66,8 @@ func TestEveryCallback(t *testing.T) {
 			fired = append(fired, values)
 			return nil
 		})
-		cArgs, want := []uintptr{42}, []any(nil)
+		cArgs := []uintptr{42}
+		var want []any
 		switch c.in[at].Interface().(type) {
 		case func(string, []byte):
 			cArgs, want = []uintptr{first(text), first(text), 2}, []any{"oops", []byte("oo")}

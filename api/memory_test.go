@@ -34,11 +34,16 @@ func allocationsByMethod(f func()) map[string]int64 {
 			counts[method] += sign * record.AllocObjects
 		}
 	}
+	// With one processor and no collection, the pools stay as a first run leaves them.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	defer func(rate int) { runtime.MemProfileRate = rate }(runtime.MemProfileRate)
+	runtime.MemProfileRate = 0
 	add(-1)
-	rate := runtime.MemProfileRate
+	f()
 	runtime.MemProfileRate = 1
 	f()
-	runtime.MemProfileRate = rate
+	runtime.MemProfileRate = 0
 	add(1)
 	delete(counts, "")
 	return counts
@@ -50,7 +55,7 @@ func TestCallsAllocateNothing(t *testing.T) {
 	}
 	r := newRecorder(t, everything())
 	quiet = true
-	const runs = 20 // more than it takes to refill the pools
+	const runs = 5
 	all := trials(r.Driver)
 	counts := allocationsByMethod(func() {
 		for range runs {
@@ -68,7 +73,7 @@ func TestCallsAllocateNothing(t *testing.T) {
 	}
 	delete(counts, "CreateKernel")
 	for method, n := range counts {
-		if n >= runs {
+		if n > 0 {
 			t.Errorf("%s allocated %d times in %d calls", method, n, runs)
 		}
 	}

@@ -156,13 +156,11 @@ func newRecorder(t testing.TB, d description) *recorder {
 	r, source := &recorder{description: d}, d.source()
 	current, quiet = r, false
 	if libraries[source] == nil {
-		system, err := loader.Open(testenv.SharedLibrary(t, "recorder", source, "-w",
-			fmt.Sprintf("-DHOOK=%#x", recorderHook()), fmt.Sprintf("-DQUIET=%p", &quiet)))
-		if errors.Is(err, clerrors.ErrUnavailable) && !errors.Is(err, clerrors.ErrNoLibrary) {
-			t.Skip(err) // this build loads no libraries
+		if recorderHook() == 0 {
+			t.Skip("this build loads no libraries")
 		}
-		check(t, err)
-		libraries[source] = system
+		libraries[source] = must(loader.Open(testenv.SharedLibrary(t, "recorder", source, "-w",
+			fmt.Sprintf("-DHOOK=%#x", recorderHook()), fmt.Sprintf("-DQUIET=%p", &quiet))))(t)
 	}
 	r.root = &native{drivers: &drivers{system: libraries[source]}}
 	r.Driver = must(r.root.ForPlatform(thePlatform))(t)

@@ -147,7 +147,7 @@ func writeConstants(out output, constants []constant) {
 		}
 		f.line("const (")
 		for _, c := range group {
-			f.line("%s %s = %s // %s", c.name, typ, c.value, strings.TrimSuffix(c.cName+", "+c.origin.String(), ", "))
+			f.line("%s %s = %s // %s", c.name, typ, c.value, strings.TrimSuffix(c.cName+", "+c.String(), ", "))
 		}
 		f.line(")")
 	}
