@@ -40,9 +40,13 @@ func (cmd *command) fill(s *storage, pattern []byte, offset, size int) error {
 	if len(pattern) > maxPattern || bits.OnesCount(uint(len(pattern))) != 1 || !q.ctx.version.AtLeast(1, 2) {
 		return cmd.fillByCopying(s.handle, pattern, offset, size)
 	}
-	// Some drivers store the pattern one at a time, so make it as long as fits.
-	n := copy(cmd.pattern[:], pattern)
-	for ; n < maxPattern && (offset|size)%(2*n) == 0; n *= 2 {
+	// CPU drivers store one pattern at a time, and gain from a long one. NVIDIA's
+	// is five times as slow with that as with a word.
+	n, best := copy(cmd.pattern[:], pattern), 4
+	if q.device.Type()&CPU != 0 {
+		best = maxPattern
+	}
+	for ; n < best && (offset|size)%(2*n) == 0; n *= 2 {
 		copy(cmd.pattern[n:], cmd.pattern[:n])
 	}
 	if s.svm != nil {

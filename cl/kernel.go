@@ -37,6 +37,8 @@ type kernel struct {
 	given, resolved shape
 	on              *kernelLimits
 	items           int
+
+	_ [cacheLine]byte
 }
 
 // WorkGroupInfo says how a kernel can be launched on one device.
@@ -85,7 +87,8 @@ func (c *Context) adoptKernel(k *kernel, name string, describe func() error) (*K
 			return nil, err
 		}
 		k.work = uint64(k.handle)
-		k.slots = make([]slot, len(k.signature.Params))
+		n := len(k.signature.Params)
+		k.slots, k.uses, k.memory = padded[slot](n)[:n], padded[access](n), padded[*slot](n)
 		for i := range k.slots {
 			k.slots[i].index = uint32(i)
 		}
@@ -96,6 +99,12 @@ func (c *Context) adoptKernel(k *kernel, name string, describe func() error) (*K
 	}
 	return &Kernel{r, k}, nil
 }
+
+// What a launch writes is kept a cache line away from its neighbour on the heap,
+// which is often the same thing of another goroutine's.
+const cacheLine = 128
+
+func padded[T any](n int) []T { return make([]T, 0, n+cacheLine/sizeOf[T]()+1) }
 
 func (k *kernel) destroy() {
 	k.mu.Lock()

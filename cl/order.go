@@ -19,9 +19,10 @@ func (u use) ended() bool { return u.q == nil || u.seq <= u.q.done.Load() }
 // used it last. So a program with one queue locks nothing else, and whoever has
 // locked the owner and finds a buffer live can use it until they unlock.
 type history struct {
-	owner atomic.Pointer[queue]
-	write use
-	reads []use // since the write; only the last of each in-order queue
+	owner     atomic.Pointer[queue]
+	write     use
+	reads     []use  // since the write; only the last of each in-order queue
+	firstRead [1]use // backs reads
 	// tenant is the generation whose first command has been enqueued.
 	tenant uint64
 	// shared is set once two queues have had to wait for each other. From then

@@ -31,11 +31,13 @@ type storage struct {
 	// A pooled block is one object for all of its users.
 	obj   *object
 	block *memory.Block[*storage]
+
+	_ [cacheLine]byte
 }
 
 func newStorage() *storage {
 	s := new(storage)
-	s.root = s
+	s.root, s.reads = s, s.firstRead[:0]
 	return s
 }
 

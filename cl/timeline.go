@@ -52,6 +52,7 @@ type queue struct {
 	destroyed  bool
 
 	cmd command
+	_   [cacheLine]byte
 }
 
 func (c *core) newQueue(cfg queueConfig) (*queue, error) {
