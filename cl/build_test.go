@@ -108,7 +108,7 @@ func TestLogPointsAtTheUsersFileAndLine(t *testing.T) {
 	})
 	c := openUncached(t)
 	_, err := c.BuildFile(filepath.Join(dir, "k.cl"), cl.Define("A", "1"))
-	wantError(t, err, cl.ErrBuildFailure, "é世/bad.h:3:", "k.cl:5:", c.Device().Name())
+	wantError(t, err, cl.ErrBuildFailure, "é世", "bad.h:3:", "k.cl:5:", c.Device().Name())
 	if failure := new(cl.BuildError); !errors.As(err, &failure) || !strings.Contains(failure.Log, "second") {
 		t.Errorf("%+v holds no log", err)
 	}

@@ -171,6 +171,7 @@ func (p *program) describe() error {
 	}
 	slices.SortFunc(kernels, func(a, b Signature) int { return strings.Compare(a.Name, b.Name) })
 	p.kernels, p.described = kernels, true
+	p.describeBySource()
 	p.resolveBySource()
 	return nil
 }

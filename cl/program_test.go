@@ -3,6 +3,7 @@ package cl_test
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -111,6 +112,22 @@ func TestSimpleTypedefsCostNoSecondBuild(t *testing.T) {
 	}
 	if n := fake.Count("clBuildProgram"); n != 1 {
 		t.Errorf("%d builds", n)
+	}
+}
+
+func TestSignaturesFromTheSourceOnOpenCL11(t *testing.T) {
+	c, _ := openAnswering(t, cltest.OpenCL11())
+	p := must(c.Build(`typedef float real;
+		__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
+		void k(const unsigned int n, /* in */ __global const T *restrict x, global real *const y, local real *z, sampler_t s) {}
+		#ifdef cl_khr_fp64
+		kernel void j(double x) {}
+		#else
+		kernel void j(float x) {}
+		#endif`, cl.Define("T", "float4")))(t)
+	kernels := must(p.Signatures())(t)
+	if got := fmt.Sprint(kernels); got != "[j(?) k(uint n, global const float4* x, global real* y, local real* z, ?)]" || kernels[1].Params[2].Builtin != "float" {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -25,17 +25,17 @@ type savedProgram struct {
 
 func (s *savedProgram) visit(c *progcache.Codec) {
 	progcache.Slice(c, &s.binaries, progcache.Bytes)
-	progcache.Bytes(c, &s.flags)
-	progcache.Bytes(c, &s.log)
+	progcache.String(c, &s.flags)
+	progcache.String(c, &s.log)
 	progcache.Bool(c, &s.probed)
 	progcache.Bool(c, &s.unlinked)
 	progcache.Slice(c, &s.kernels, func(c *progcache.Codec, k *Signature) {
-		progcache.Bytes(c, &k.Name)
+		progcache.String(c, &k.Name)
 		progcache.Slice(c, &k.Params, func(c *progcache.Codec, p *Param) {
-			progcache.Bytes(c, &p.Name)
+			progcache.String(c, &p.Name)
 			progcache.Int(c, &p.Kind)
-			progcache.Bytes(c, &p.Type)
-			progcache.Bytes(c, &p.Builtin)
+			progcache.String(c, &p.Type)
+			progcache.String(c, &p.Builtin)
 			progcache.Int(c, &p.Size)
 			progcache.Bool(c, &p.ReadOnly)
 		})

@@ -274,4 +274,3 @@ func TestEightProcessesOnOneKey(t *testing.T) {
 		t.Errorf("the cache holds %q", files)
 	}
 }
-

@@ -46,6 +46,56 @@ func (p *program) resolve(known map[string]typeFacts) {
 	}
 }
 
+// describeBySource stands in for the signatures that OpenCL 1.1 lacks. It leaves
+// a parameter unknown unless its declaration is plain.
+func (p *program) describeBySource() {
+	if p.ctx.version.AtLeast(1, 2) {
+		return
+	}
+	declared, typedefs := p.source.Kernels(), p.source.Typedefs()
+	for _, k := range p.kernels {
+		if params := declared[k.Name]; len(params) == len(k.Params) {
+			for i, words := range params {
+				k.Params[i] = parseParam(words, typedefs)
+			}
+		}
+	}
+}
+
+func parseParam(words []string, typedefs map[string]string) Param {
+	if len(words) < 2 {
+		return Param{}
+	}
+	typ, after, pointer := strings.Cut(strings.Join(words[:len(words)-1], " "), "*")
+	has := func(word string) bool { return slices.Contains(strings.Fields(typ), word) }
+	p := Param{Name: words[len(words)-1], Type: unqualified(typ)}
+	e, isBuiltin := builtin(p.Type)
+	if isBuiltin {
+		p.Builtin, p.Size = p.Type, e.size
+	}
+	switch {
+	case !pointer && (isBuiltin || isNumber(typedefs[p.Type])):
+		p.Kind = ParamValue
+	case !pointer || strings.Contains(after, "*"):
+		return Param{}
+	case has("local"):
+		p.Kind = ParamLocal
+	default:
+		p.Kind, p.ReadOnly = ParamBuffer, has("const") || has("constant")
+	}
+	return p
+}
+
+// isNumber reports whether typ spells a scalar or a vector, and not a pointer to one.
+func isNumber(typ string) bool {
+	_, ok := builtin(unqualified(typ))
+	return ok && !strings.Contains(typ, "*")
+}
+
+func unqualified(typ string) string {
+	return plainTypeName(strings.Join(strings.Fields(typeQualifier.ReplaceAllString(typ, "")), " "))
+}
+
 var typeQualifier = regexp.MustCompile(`\b(__)?(const|volatile|restrict|global|local|constant)\b`)
 
 // resolveBySource settles simple typedefs and declared structs, at no cost in compiling.
@@ -55,7 +105,7 @@ func (p *program) resolveBySource() {
 	}
 	known := map[string]typeFacts{}
 	for name, meaning := range p.source.Typedefs() {
-		meaning = plainTypeName(strings.TrimSpace(typeQualifier.ReplaceAllString(meaning, "")))
+		meaning = unqualified(meaning)
 		if e, ok := builtin(meaning); ok {
 			known[name] = typeFacts{builtin: meaning, size: e.size}
 		}

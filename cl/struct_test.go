@@ -28,15 +28,15 @@ type swarm struct {
 
 func TestDeclaredStructIsTheSameOnTheDevice(t *testing.T) {
 	c := openUncached(t)
-	k := must(c.BuildKernel(`kernel void k(global swarm *s, struct particle p) {
-		s[1].Leader = p;
+	k := must(c.BuildKernel(`kernel void k(global swarm *s, global struct particle *p) {
+		s[1].Leader = *p;
 		s[1].Grid[1][2] = sizeof(swarm);
-		s[1].Inner.B = p.mass;
-		s[1].Phase = p.Position.yz;
+		s[1].Inner.B = p->mass;
+		s[1].Phase = p->Position.yz;
 	}`, "k", cl.DeclareStruct[particle]("particle"), cl.DeclareStruct[swarm]("swarm")))(t)
 	p := particle{Mass: 7, Position: cl.Vec3[float32]{1, 2, 3}}
-	out := must(cl.NewBuffer[swarm](c, 2))(t)
-	check(t, c.Queue().Launch(k, cl.Range(1), out, p))
+	in, out := must(cl.Upload(c.Queue(), []particle{p}))(t), must(cl.NewBuffer[swarm](c, 2))(t)
+	check(t, c.Queue().Launch(k, cl.Range(1), out, in))
 	got := make([]swarm, 2)
 	check(t, out.Read(c.Queue(), got))
 	got[1].Leader.Position[3] = 0 // padding
@@ -44,7 +44,7 @@ func TestDeclaredStructIsTheSameOnTheDevice(t *testing.T) {
 	want.Inner.B = 7
 	wantSlice(t, got, []swarm{{}, want})
 	needSignatures(t, k)
-	wantError(t, c.Queue().Launch(k, cl.Range(1), must(cl.NewBuffer[particle](c, 4))(t), p), cl.ErrInvalid, "64 bytes")
+	wantError(t, c.Queue().Launch(k, cl.Range(1), in, in), cl.ErrInvalid, "64 bytes")
 }
 
 func TestDeclareStructRefusals(t *testing.T) {

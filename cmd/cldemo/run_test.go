@@ -31,9 +31,7 @@ func (o outcome) printed(t *testing.T, want string) {
 }
 
 func TestRunPassesEveryKindOfArgument(t *testing.T) {
-	if !testcl.Open(t).Device().Info().Version.AtLeast(1, 2) {
-		t.Skip("the driver gives no signatures")
-	}
+	testcl.Open(t)
 	header := fileWith(t, "a b.h", "typedef REAL real;")
 	source := fileWith(t, "k.cl", `#include <a b.h>
 		kernel void k(real by, int4 pick, global float3 *points, constant short *raw, global long *out, local int *scratch) {
@@ -127,6 +125,7 @@ func TestCache(t *testing.T) {
 
 // What run prints, it must read back as the same bytes.
 func FuzzRunArgument(f *testing.F) {
+	f.Setenv("CLDEMO_TEST_CHILD", "") // the fuzzer's workers are children too, and must stay tests
 	params := []cl.Param{{Size: 12}, {}, {Builtin: "float3", Size: 16}, {Builtin: "char2", Size: 2}}
 	for name, t := range numberTypes {
 		params = append(params, cl.Param{Builtin: name, Size: int(t.Size())})

@@ -48,6 +48,7 @@ func Unseal(key Key, data []byte) ([]byte, error) {
 // which would show in a hit. It is for one goroutine.
 type Codec struct {
 	data    []byte
+	text    string // the end of data, copied once for all strings to share
 	reading bool
 	damaged bool
 }
@@ -101,13 +102,27 @@ func (c *Codec) length(n int) int {
 	return n
 }
 
-// Bytes codes a string, or a slice that then shares the payload's memory.
-func Bytes[T string | []byte](c *Codec, v *T) {
+// Bytes codes a slice, which then shares the payload's memory.
+func Bytes(c *Codec, v *[]byte) {
 	if n := c.length(len(*v)); c.reading {
-		*v, c.data = T(c.data[:n:n]), c.data[n:]
+		*v, c.data = c.data[:n:n], c.data[n:]
 	} else {
 		c.data = append(c.data, *v...)
 	}
+}
+
+// String codes a string. Reading the first copies the rest of the payload, so
+// large fields should come before it.
+func String(c *Codec, v *string) {
+	n := c.length(len(*v))
+	if !c.reading {
+		c.data = append(c.data, *v...)
+		return
+	}
+	if len(c.text) < len(c.data) {
+		c.text = string(c.data)
+	}
+	*v, c.data = c.text[len(c.text)-len(c.data):][:n], c.data[n:]
 }
 
 // Slice codes each element of a slice with visit.

@@ -25,13 +25,15 @@ type Key [sha256.Size]byte
 
 // NewKey returns the key of an entry that depends on parts.
 func NewKey(parts ...string) Key {
-	h := sha256.New()
-	buffer := []byte(magic)
+	size := len(magic)
+	for _, part := range parts {
+		size += len(part) + 10
+	}
+	buffer := append(make([]byte, 0, size), magic...)
 	for _, part := range parts {
 		buffer = append(append(strconv.AppendInt(buffer, int64(len(part)), 10), ':'), part...)
 	}
-	h.Write(buffer)
-	return Key(h.Sum(nil))
+	return sha256.Sum256(buffer)
 }
 
 // A Cache is a folder of entries. It is safe for concurrent use.

@@ -177,7 +177,7 @@ type record struct {
 }
 
 func (r *record) visit(c *progcache.Codec) {
-	progcache.Bytes(c, &r.name)
+	progcache.String(c, &r.name)
 	progcache.Bool(c, &r.flag)
 	progcache.Int(c, &r.kind)
 	progcache.Slice(c, &r.parts, progcache.Bytes)

@@ -228,6 +228,8 @@ func FuzzPrepare(f *testing.F) {
 			return
 		}
 		p.Typedefs()
+		p.Kernels()
+		p.Structs()
 		if again := files.mustPrepare(t, o); p.Complete && again != p {
 			t.Errorf("two results for one input:\n%s\n%s", p.Text, again.Text)
 		}

@@ -5,45 +5,74 @@ import (
 	"strings"
 )
 
-var simpleTypedef = regexp.MustCompile(`\btypedef\s([\w\s*]+);`)
+var (
+	simpleTypedef      = regexp.MustCompile(`\btypedef\s([\w\s*]+);`)
+	kernelHead         = regexp.MustCompile(`\b(?:__)?kernel\s[^;{}]*?\bvoid\s+(\w+)\s*\(([\w\s*,]*)\)\s*\{`)
+	underscoredKeyword = regexp.MustCompile(`\b__(global|local|constant|private|read_only|write_only|const|restrict)\b`)
+)
+
+// eachMatch passes visit the groups of each match in the code that is sure to be
+// compiled, and a function that gives the words of a text after its macros are
+// replaced, with "*" as a word; or nil, if they may depend on the device.
+func (p Prepared) eachMatch(keyword string, pattern *regexp.Regexp, visit func(groups []string, words func(string) []string)) {
+	flags, err := parseFlags(p.Flags)
+	if err != nil || !p.Complete {
+		return
+	}
+	in := newInliner(flags.defines)
+	words := func(text string) []string {
+		if text, known := in.expand(underscoredKeyword.ReplaceAllString(text, "$1"), ""); known {
+			return strings.Fields(strings.ReplaceAll(text, "*", " * "))
+		}
+		return nil
+	}
+	in.onCode = func(code string) {
+		if strings.Contains(code, keyword) {
+			for _, match := range pattern.FindAllStringSubmatch(plain(code), -1) {
+				visit(match[1:], words)
+			}
+		}
+	}
+	_ = in.file(newFile("", p.Text)) // at worst it stops early
+}
 
 // Typedefs returns the type that each simple typedef stands for, such as
 // "float" for real, as words with one space between them and "*" as a word. It
 // leaves out those that may depend on the device, and structs and arrays.
 func (p Prepared) Typedefs() map[string]string {
-	flags, err := parseFlags(p.Flags)
-	if err != nil || !p.Complete {
-		return nil
-	}
 	types := map[string]string{}
-	in := newInliner(flags.defines)
-	in.onCode = func(code string) {
-		if !strings.Contains(code, "typedef") {
+	p.eachMatch("typedef", simpleTypedef, func(groups []string, expand func(string) []string) {
+		words := expand(groups[0])
+		if len(words) < 2 {
 			return
 		}
-		for _, match := range simpleTypedef.FindAllStringSubmatch(plain(code), -1) {
-			text, known := in.expand(match[1], "")
-			words := strings.Fields(strings.ReplaceAll(text, "*", " * "))
-			if !known || len(words) < 2 {
-				continue
+		name, base := words[len(words)-1], words[:len(words)-1]
+		for i, w := range base {
+			if t := types[w]; t != "" && len(t) < 100 {
+				base[i] = t
 			}
-			name, base := words[len(words)-1], words[:len(words)-1]
-			for i, w := range base {
-				if t := types[w]; t != "" && len(t) < 100 {
-					base[i] = t
-				}
-			}
-			t := strings.Join(base, " ")
-			if earlier, ok := types[name]; ok && earlier != t {
-				t = "" // the name is used in several scopes
-			}
-			types[name] = t
 		}
-	}
-	if in.file(newFile("", p.Text)) != nil {
-		return nil
-	}
+		t := strings.Join(base, " ")
+		if earlier, ok := types[name]; ok && earlier != t {
+			t = "" // the name is used in several scopes
+		}
+		types[name] = t
+	})
 	return types
+}
+
+// Kernels returns the words of each parameter of the kernels that are plainly
+// written and do not depend on the device.
+func (p Prepared) Kernels() map[string][][]string {
+	kernels := map[string][][]string{}
+	p.eachMatch("kernel", kernelHead, func(groups []string, expand func(string) []string) {
+		var params [][]string
+		for param := range strings.SplitSeq(strings.Join(expand(groups[1]), " "), ",") {
+			params = append(params, strings.Fields(param))
+		}
+		kernels[groups[0]] = params
+	})
+	return kernels
 }
 
 // A Struct is a struct or union that the source spells out. It is plain data.

@@ -34,11 +34,11 @@ func Decode(data string, limit int) (string, error) {
 	if len(data) > limit {
 		return "", tooLarge(limit)
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), []byte(data))
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return "", err
 	}
-	s := strings.ReplaceAll(strings.ReplaceAll(string(text), "\r\n", "\n"), "\r", "\n")
+	s := strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	// C strings that were saved whole end in a NUL.
 	if s = strings.TrimRight(s, "\x00"); strings.Contains(s, "\x00") {
 		return "", errors.New("it holds a NUL byte, so it is binary, or UTF-16 with no byte-order mark; save it as UTF-8")
