@@ -102,6 +102,17 @@ func TestArgumentsSurviveStackGrowth(t *testing.T) {
 		wg.Go(func() { c.run(t, r, clerrors.Success, func() { atDepth(1<<13, func() {}) }) })
 		wg.Wait()
 	}
+
+	// Called directly, a method could leave the caller's variable on the stack.
+	r.handle = func(_ entryPoint, args []argument) uintptr {
+		atDepth(1<<17, func() {})
+		args[1].store(42)
+		return 0
+	}
+	var event Event
+	if err := r.Driver.(*native).EnqueueMarker(1, &event); event != 42 || err != nil {
+		t.Errorf("got the event %d, %v", event, err)
+	}
 }
 
 // Each call starts at another depth of a new stack, so that every function on

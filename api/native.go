@@ -18,7 +18,7 @@ type native struct {
 }
 
 // direct makes a call that returns only a status. The caller keeps alive the
-// memory that args point to. Doing without a frame saves a third of the time.
+// memory that args point to. BenchmarkCall shows what a frame would add.
 func (n *native) direct(e entryPoint, args ...uintptr) error {
 	fn := n.function(e)
 	if fn.err != nil {
