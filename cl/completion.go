@@ -204,7 +204,7 @@ func (e *completion) wait(ctx context.Context) error {
 	e.reported.Store(true)
 	if e.q != nil && e.q.done.Load() < e.seq {
 		e.q.tidy()
-		e.q.caughtUp(e)
+		e.q.finishBefore(e)
 	}
 	return e.err
 }
@@ -243,28 +243,5 @@ func (e *completion) then(fn func(error)) {
 func (e *completion) notice() {
 	if e.q != nil && !e.finished.Load() {
 		e.q.watch(e.seq)
-	}
-}
-
-// caughtUp finishes the events before e, which has finished: on an in-order
-// queue their commands have ended too.
-func (q *queue) caughtUp(e *completion) {
-	if q.outOfOrder || e.err != nil || q.done.Load() >= e.seq {
-		return
-	}
-	q.mu.Lock()
-	earlier := append([]*completion(nil), q.pending[:q.search(e.seq)]...)
-	q.mu.Unlock()
-	concludeAll(earlier)
-	q.tidy()
-}
-
-// concludeAll finishes events whose commands have ended, or are about to.
-func concludeAll(events []*completion) {
-	for _, e := range events {
-		if e.hold() {
-			e.conclude()
-			e.drop()
-		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/opencl/opencl/api"
 	"github.com/opencl/opencl/selectdev"
@@ -77,6 +78,13 @@ func (d *Device) discrete() bool {
 	i := d.info()
 	return i.Type&(GPU|CPU) == GPU && !i.UnifiedMemory
 }
+
+// nvidia reports whether d needs the workarounds for that vendor's driver.
+func (d *Device) nvidia() bool { return strings.Contains(d.platform.Name(), "NVIDIA") }
+
+// Each discovery makes its own Device values, so these compare handles.
+func (d *Device) samePlatform(other *Device) bool { return d.platform.handle == other.platform.handle }
+func (d *Device) same(other *Device) bool         { return d.handle == other.handle && d.samePlatform(other) }
 
 func (d *Device) candidate() selectdev.Device {
 	i := d.info()

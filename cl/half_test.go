@@ -37,6 +37,5 @@ func TestHalfAgreesWithTheDevice(t *testing.T) {
 	out := must(cl.NewBuffer[float32](c, len(in)))(t)
 	check(t, q.Launch(k, cl.Range(len(in)), out, must(cl.Upload(q, in))(t)))
 	wantContents(t, q, out, want)
-	needSignatures(t, k)
 	wantError(t, q.Launch(k, cl.Range(1), out, must(cl.NewBuffer[uint16](c, 1))(t)), cl.ErrInvalid, "cl.Half")
 }

@@ -72,7 +72,6 @@ func TestLocalMemory(t *testing.T) {
 		wantError(t, q.Launch(k, r, sums, in, cl.Local[int32](-1)), cl.ErrInvalid, "negative")
 		check(t, q.Launch(k, r, sums, in, cl.Local[int32](8)))
 		wantContents(t, q, sums, []int32{36, 100, 164})
-		needSignatures(t, k)
 		wantError(t, q.Launch(k, r, sums, in, cl.Local[float32](8)), cl.ErrInvalid, "scratch", "cl.Local[int32]")
 		wantError(t, q.Launch(k, r, sums, in, in), cl.ErrInvalid, "scratch", "cl.Local[int32]")
 	})
@@ -86,7 +85,6 @@ func TestNumbers(t *testing.T) {
 		check(t, q.Launch(k, cl.Range(1), sized...))
 		wantContents(t, q, out, []int64{-1, 2, -3, 4, -5, 6, -7 << 40, 8 << 40, 9})
 
-		needSignatures(t, k)
 		check(t, q.Launch(k, cl.Range(1), out, -128, 255, -32768, uint(65535), math.MinInt32, 4294967295.0, -3.0, 1, 3))
 		wantContents(t, q, out, []int64{-128, 255, -32768, 65535, math.MinInt32, math.MaxUint32, -3, 1, 12})
 		check(t, q.Launch(k, cl.Range(1), out, uint8(1), int8(2), uint16(3), int16(4), uint32(5), int32(6), uint64(7), int64(8), 2))
@@ -128,7 +126,6 @@ func TestVectors(t *testing.T) {
 		wantContents(t, q, flat, []float32{10, 20, 30, 0})
 		check(t, q.Launch(k, cl.Range(1), must(cl.NewBuffer[byte](c, 16))(t), by, scale))
 
-		needSignatures(t, k)
 		wantError(t, q.Launch(k, cl.Range(1), points, [3]float32{}, scale), cl.ErrInvalid, "cl.Vec3[float32]")
 		wantError(t, q.Launch(k, cl.Range(1), points, 1.0, scale), cl.ErrInvalid, "cl.Vec3[float32]")
 		wantError(t, q.Launch(k, cl.Range(1), must(cl.NewBuffer[cl.Vec2[float32]](c, 2))(t), by, scale), cl.ErrInvalid, "got *cl.Buffer[cl.Vec2[float32]]")
@@ -173,15 +170,28 @@ func TestLaunchMistakes(t *testing.T) {
 		if math.MaxInt > math.MaxInt32 {
 			wantError(t, q.Launch(k, r, y, int64(1), a, n), cl.ErrInvalid, "argument 1", "int64")
 		}
-		if k.Signature().Params[0].Kind == cl.ParamUnknown {
-			wantError(t, q.Launch(k, r, y, y, a, 4), cl.ErrInvalid, "sized type")
-		} else {
-			ints := must(cl.NewBuffer[int32](c, 4))(t)
-			wantError(t, q.Launch(k, r, y, ints, a, n), cl.ErrInvalid, "global const float* x", "wants *cl.Buffer[float32], and got *cl.Buffer[int32]")
-			wantError(t, q.Launch(k, r, y, y, a), cl.ErrInvalid, "n is missing")
-		}
+		ints := must(cl.NewBuffer[int32](c, 4))(t)
+		wantError(t, q.Launch(k, r, y, ints, a, n), cl.ErrInvalid, "global const float* x", "wants *cl.Buffer[float32], and got *cl.Buffer[int32]")
+		wantError(t, q.Launch(k, r, y, y, a), cl.ErrInvalid, "n is missing")
 		k.Release()
 		wantError(t, q.Launch(k, r, y, y, a, n), cl.ErrReleased, "saxpy")
+	})
+}
+
+func TestLaunchWithoutASignature(t *testing.T) {
+	eachDriver(t, func(t *testing.T, c *cl.Context) {
+		binary := must(must(c.Build(suiteSource))(t).DriverBinary(c.Device()))(t)
+		q, k := c.Queue(), must(must(c.BuildBinary(binary))(t).Kernel("saxpy"))(t)
+		y, a, n := must(cl.Upload(q, []float32{1, 2}))(t), float32(2), int32(2)
+		if k.Signature().Params[0].Kind == cl.ParamUnknown {
+			wantError(t, q.Launch(k, cl.Range(2), y, y, a, 2), cl.ErrInvalid, "argument 3", "sized type")
+		}
+		if math.MaxInt > math.MaxInt32 {
+			wantError(t, q.Launch(k, cl.Range(2), y, int64(1), a, n), cl.ErrInvalid, "argument 1", "int64")
+		}
+		wantError(t, q.Launch(k, cl.Range(2), y, y, y, n), cl.ErrInvalid, "argument 2", "*cl.Buffer[float32]")
+		check(t, q.Launch(k, cl.Range(2), y, y, a, n))
+		wantContents(t, q, y, []float32{3, 6})
 	})
 }
 
@@ -218,7 +228,6 @@ func TestLaunchSetsOnlyWhatChanged(t *testing.T) {
 func TestLaunchAllocatesNothing(t *testing.T) {
 	c := open(t)
 	q, k := c.Queue(), suiteKernel(t, c, "saxpy")
-	needSignatures(t, k)
 	x, y := must(cl.NewBuffer[float32](c, 4))(t), must(cl.NewBuffer[float32](c, 4))(t)
 	i := 1000
 	allocs := testing.AllocsPerRun(200, func() {
@@ -248,7 +257,6 @@ func TestKernelQueries(t *testing.T) {
 		check(t, q.Launch(clone, cl.Range(4), out))
 		wantContents(t, q, out, repeat[int32](4, 4))
 
-		needSignatures(t, clone)
 		const want = "group_sums(global int* sums, global const int* in, local int* scratch)"
 		if got := suiteKernel(t, c, "group_sums").Signature().String(); got != want {
 			t.Errorf("got %s, want %s", got, want)

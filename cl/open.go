@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 
 	"github.com/opencl/opencl/api"
 )
@@ -134,10 +133,3 @@ func checkChosen(devices []*Device) error {
 	}
 	return nil
 }
-
-// nvidia reports whether d needs the workarounds for that vendor's driver.
-func (d *Device) nvidia() bool { return strings.Contains(d.platform.Name(), "NVIDIA") }
-
-// Each discovery makes its own Device values, so these compare handles.
-func (d *Device) samePlatform(other *Device) bool { return d.platform.handle == other.platform.handle }
-func (d *Device) same(other *Device) bool         { return d.handle == other.handle && d.samePlatform(other) }

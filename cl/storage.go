@@ -75,15 +75,6 @@ func (c *Context) createMem(r recipe, build func() (api.Mem, error)) (ref, error
 	return c.create(r)
 }
 
-// zero enqueues what makes a new allocation read as zeros.
-func (s *storage) zero(cmd *command, size int) error {
-	if s.image != nil {
-		return cmd.zeroImage(s)
-	}
-	var zero [1]byte
-	return cmd.fill(s, zero[:], 0, size)
-}
-
 // Memory is a [Buffer], an [Image], a [Pipe] or an [SVM] allocation.
 type Memory interface {
 	// Release gives the memory up without waiting: commands that use it still
@@ -167,26 +158,4 @@ func (c *core) prepareToLend(a access) (*storage, error) {
 	a.obj.mem.lent = err == nil
 	_, err = cmd.end(nil, err)
 	return lent, cmp.Or(err, q.finish())
-}
-
-// Migrate moves memory to the queue's device ahead of its use there.
-func (q *Queue) Migrate(mems ...Memory) error { return q.migrate(0, mems) }
-
-// MigrateToHost moves memory off its device.
-func (q *Queue) MigrateToHost(mems ...Memory) error { return q.migrate(api.MigrateMemObjectHost, mems) }
-
-func (q *Queue) migrate(flags api.MemMigrationFlags, mems []Memory) error {
-	uses, handles, err := q.accesses(mems)
-	if err != nil {
-		return err
-	}
-	return q.enqueue(uses, func(cmd *command) error {
-		switch {
-		case !cmd.q.ctx.version.AtLeast(1, 2):
-			return cmd.q.device.unsupported("migration")
-		case len(handles) == 0: // SVM moves by itself
-			return nil
-		}
-		return cmd.step("clEnqueueMigrateMemObjects", cmd.q.drv.EnqueueMigrateMemObjects(cmd.q.handle, handles, flags, cmd.wait, cmd.event()))
-	})
 }

@@ -134,7 +134,7 @@ func suiteKernel(t testing.TB, c *cl.Context, name string) *cl.Kernel {
 	return must(must(c.Build(suiteSource))(t).Kernel(name))(t)
 }
 
-// needSignatures ends a test of argument checks or conversions on OpenCL 1.1.
+// needSignatures ends a test of argument checks for a kernel whose parameters are unknown.
 func needSignatures(t *testing.T, k *cl.Kernel) {
 	if k.Signature().Params[0].Kind == cl.ParamUnknown {
 		t.Skip("the driver gives no signatures")

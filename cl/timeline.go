@@ -7,15 +7,10 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/opencl/opencl/api"
 	clerrors "github.com/opencl/opencl/errors"
 )
-
-// minSweep is how many events may pile up unwatched before a queue asks the
-// driver which of them are done.
-const minSweep = 64
 
 // A queue is the driver's queue and the timeline of its commands, numbered from 1.
 //
@@ -70,10 +65,12 @@ func (c *core) newQueue(cfg queueConfig) (*queue, error) {
 	if q.outOfOrder && d.info().QueueProperties&api.QueueOutOfOrderExecModeEnable == 0 {
 		return nil, d.unsupported("out-of-order queues")
 	}
+	properties := []api.QueueProperties{api.QueueProperties(api.QueuePropertiesInfo), api.QueueProperties(cfg.properties), 0}
 	if c.version.AtLeast(2, 0) {
-		properties := []api.QueueProperties{api.QueueProperties(api.QueuePropertiesInfo), api.QueueProperties(cfg.properties), 0}
 		q.handle, err = c.drv.CreateCommandQueueWithProperties(c.handle, d.handle, properties)
-	} else {
+	}
+	// The OpenCL library may be older than the platform, as Wine's is.
+	if !c.version.AtLeast(2, 0) || errors.Is(err, errors.ErrUnsupported) {
 		q.handle, err = c.drv.CreateCommandQueue(c.handle, d.handle, cfg.properties)
 	}
 	return q, err
@@ -154,7 +151,8 @@ func (q *queue) drain() {
 	var marker *completion
 	var err error
 	timer := q.startTimer()
-	if q.worthSleeping() {
+	// rusticl's clFinish does not wait for commands that have been flushed.
+	if q.worthSleeping() || q.done.Load() < q.seq && q.device.platform.Name() == "rusticl" {
 		marker, err = q.mark()
 	}
 	seq := q.seq
@@ -287,96 +285,4 @@ func (q *queue) flushTo(seq uint64) error {
 		return nil
 	}
 	return q.flushAll()
-}
-
-// tidy takes finished events off the pending list.
-func (q *queue) tidy() {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	for len(q.pending) > 0 && q.pending[0].finished.Load() {
-		q.remove(q.pending[0])
-		q.pending[0] = nil
-		q.pending = q.pending[1:]
-	}
-	if q.outOfOrder && len(q.pending) == 0 {
-		q.reached(q.seq)
-	}
-}
-
-func (q *queue) remove(e *completion) {
-	q.hadFailure = q.hadFailure || e.err != nil
-	switch {
-	case e.err != nil && !e.reported.Load():
-		q.failed = append(slices.DeleteFunc(q.failed, func(e *completion) bool { return e.reported.Load() }), e)
-		q.failed = q.failed[:min(len(q.failed), minSweep)]
-	case e.err == nil && !q.outOfOrder:
-		q.reached(e.seq)
-	}
-}
-
-// sweep finishes the events whose commands have ended, without waiting.
-func (q *queue) sweep() {
-	q.mu.Lock()
-	pending := slices.Clone(q.pending)
-	q.mu.Unlock()
-	for _, e := range pending {
-		if e.poll() > StatusComplete && !q.outOfOrder {
-			break
-		}
-	}
-	q.tidy()
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if q.outOfOrder {
-		q.pending = slices.DeleteFunc(q.pending, func(e *completion) bool {
-			finished := e.finished.Load()
-			if finished {
-				q.remove(e)
-			}
-			return finished
-		})
-	}
-	q.sweepAt = max(minSweep, 2*len(q.pending))
-}
-
-// watch has a goroutine finish the events up to command seq as they complete.
-//
-// The driver's own callbacks would do that at a price: after the first, NVIDIA's
-// driver keeps a core busy for good, and Wine has none.
-func (q *queue) watch(seq uint64) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.watchUntil = max(q.watchUntil, seq)
-	if !q.watching && !q.destroyed {
-		q.watching = true
-		q.ctx.busy.Go(q.runWatcher)
-	}
-}
-
-func (q *queue) runWatcher() {
-	var last *completion
-	var nap napper
-	for {
-		q.mu.Lock()
-		if len(q.pending) == 0 || q.pending[0].seq > q.watchUntil {
-			q.watching = false
-			q.mu.Unlock()
-			return
-		}
-		oldest, until := q.pending[0], q.watchUntil
-		q.mu.Unlock()
-		// Out of order any command may be the next to end, so all are polled.
-		if !q.outOfOrder || q.flushTo(until) != nil {
-			_ = oldest.await(context.Background())
-			q.tidy()
-			continue
-		}
-		if oldest != last {
-			last, nap = oldest, napper{start: time.Now()}
-		}
-		q.sweep()
-		if !oldest.finished.Load() {
-			nap.sleep()
-		}
-	}
 }
