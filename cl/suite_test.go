@@ -3,6 +3,8 @@ package cl_test
 import (
 	_ "embed"
 	"errors"
+	"log"
+	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -16,6 +18,20 @@ import (
 
 //go:embed testdata/suite.cl
 var suiteSource string
+
+// TestMain keeps the tests out of the user's program cache, where the entries of
+// an earlier run would also hide a change in what a build does.
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "opencl-cache")
+	if err == nil {
+		err = os.Setenv("OPENCL_CACHE_DIR", dir)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir) //nolint:errcheck // a temporary folder
+	m.Run()
+}
 
 // newFake returns a fake driver that can run the suite's kernels. When the test
 // ends it must have seen no leak and no misuse.

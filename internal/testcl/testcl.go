@@ -11,10 +11,11 @@ import (
 )
 
 // Open returns a context on the best device, and closes it when the test ends.
+// It leaves the user's program cache alone.
 // With no OpenCL it ends the test as [testenv.Missing] does.
 func Open(t testing.TB, opts ...cl.Option) *cl.Context {
 	t.Helper()
-	c, err := cl.Open(opts...)
+	c, err := cl.Open(append([]cl.Option{cl.WithCache(cl.Cache{})}, opts...)...)
 	if errors.Is(err, cl.ErrUnavailable) {
 		testenv.Missing(t, err.Error())
 	}
@@ -27,7 +28,7 @@ func Open(t testing.TB, opts ...cl.Option) *cl.Context {
 		}
 	})
 	if c.Device().Platform().Name() == "Clover" {
-		t.Skip("Clover gives no kernel signatures, and its compiler aborts on many valid kernels")
+		t.Skip("Clover's compiler aborts on many valid kernels")
 	}
 	return c
 }
