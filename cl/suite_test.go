@@ -22,6 +22,10 @@ var suiteSource string
 // TestMain keeps the tests out of the user's program cache, where the entries of
 // an earlier run would also hide a change in what a build does.
 func TestMain(m *testing.M) {
+	if os.Getenv("OPENCL_CACHE_DIR") != "" { // as in a test's child process
+		m.Run()
+		return
+	}
 	dir, err := os.MkdirTemp("", "opencl-cache")
 	if err == nil {
 		err = os.Setenv("OPENCL_CACHE_DIR", dir)
