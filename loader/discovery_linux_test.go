@@ -186,3 +186,10 @@ func TestICDFilesAsPeopleSaveThem(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatADriverPrintsReachesAPipe(t *testing.T) {
+	talker := driver(t, "talker", "-include", "stdio.h", `-DON_START=printf("from a kernel")`)
+	if got := (machine{vendors: map[string]string{"a.icd": talker}}).discover(t); !strings.Contains(got, "from a kernel") {
+		t.Errorf("got %q", got)
+	}
+}
