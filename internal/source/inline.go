@@ -18,7 +18,7 @@ type inliner struct {
 	// implied lists the guards that the files being written are sure to have
 	// defined by their end, whenever they are compiled.
 	implied []string
-	edits   int // directives replaced so far
+	edits   int // directives replaced or added so far
 
 	includes      int
 	incomplete    bool
@@ -74,6 +74,7 @@ func (in *inliner) file(f *File) error {
 		c.depth++
 	}
 	in.line(c, 1)
+	in.edits++ // an #if of an earlier fragment may skip that #line
 	code := 0
 	for i, d := range f.directives {
 		in.code(f.text[code:d.start])
@@ -235,10 +236,11 @@ func (in *inliner) line(c *cursor, n int) {
 	in.out.WriteString("#line " + strconv.Itoa(n+c.shift) + " " + quote(c.name) + "\n")
 }
 
-// quote makes a C string literal of s.
+// quote makes a C string literal of s. Compilers warn of one that is not UTF-8,
+// as an old folder's name may be.
 func quote(s string) string {
 	b := []byte{'"'}
-	for _, c := range []byte(s) {
+	for _, c := range []byte(strings.ToValidUTF8(s, "\ufffd")) {
 		switch {
 		case c == '"' || c == '\\' || c == '?' && b[len(b)-1] == '?': // "??" starts a trigraph
 			b = append(b, '\\', c)

@@ -32,6 +32,8 @@ var preprocessorCases = map[string]tree{
 	"stringified":     {"k.cl": "#define S(x) #x\n#define X(x) S(x)\n#define CAT(a, b) a ## b\n#define DIR s\n#include X(DIR/CAT(a, 1).h)", "s/a1.h": here},
 	"itself":          {"k.cl": "#ifndef T\n#define T\n#include __FILE__\n#else\n" + here + "#endif\n" + here},
 	"own line":        {"k.cl": "#line 50 \"gen.y\"\n#include \"a.h\"\n" + here, "a.h": here},
+	"digraph":         {"k.cl": "%:ifdef A\n%:include \"a.h\"\n#endif\n" + here, "a.h": here},
+	"once operator":   {"k.cl": "#include \"a.h\"\n#include \"a.h\"\n" + here, "a.h": "_Pragma(\"once\") // c\n" + here},
 	"has_include":     {"k.cl": "#if __has_include(\"a.h\") && !__has_include(<gone>)\n" + here + "#endif\n" + here, "a.h": ""},
 }
 

@@ -1,6 +1,9 @@
 package source
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // A directive is one preprocessor line, with the lines that continue it.
 type directive struct {
@@ -27,13 +30,25 @@ func scan(text string) (directives []directive, closed bool) {
 		if i, closed = endOfLine(text, i); !closed {
 			return directives, false
 		}
-		if text[start] == '#' {
-			body := strings.TrimSpace(plain(text[start+1 : i]))
+		if body, ok := directiveBody(text[start:i]); ok {
 			name := word(body)
 			directives = append(directives, directive{start, i, lineAt(start), lineAt(i), name, strings.TrimSpace(body[len(name):])})
 		}
 	}
 	return directives, true
+}
+
+var onceOperator = regexp.MustCompile(`^_Pragma\s*\(\s*"once"\s*\)[\s;]*$`)
+
+// directiveBody returns what follows the "#" of a logical line, however C lets
+// that be spelt. An include that went unseen would leave the cache stale.
+func directiveBody(line string) (body string, ok bool) {
+	for _, hash := range [...]string{"#", "%:", "??="} {
+		if rest, ok := strings.CutPrefix(line, hash); ok {
+			return strings.TrimSpace(plain(rest)), true
+		}
+	}
+	return "pragma once", strings.HasPrefix(line, "_Pragma") && onceOperator.MatchString(plain(line))
 }
 
 // endOfLine returns the position after the logical line that holds i.

@@ -252,3 +252,28 @@ func BenchmarkPrepare(b *testing.B) {
 		})
 	}
 }
+
+func TestTrigraphIncludeIsFollowed(t *testing.T) {
+	if p := (tree{"k.cl": `??=include "a.h"`, "a.h": "int x;"}).mustPrepare(t, source.Options{}); !strings.Contains(p.Text, "int x;") {
+		t.Errorf("got %q", p.Text)
+	}
+}
+
+func TestLatin1NameIsQuotedAsUTF8(t *testing.T) {
+	f, err := source.FromString("caf\xe9.cl", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if p, err := source.Prepare([]*source.File{f}, source.Options{}); err != nil || !strings.Contains(p.Text, "caf\ufffd.cl") {
+		t.Errorf("got %q, %v", p.Text, err)
+	}
+}
+
+func TestLinesSurviveAnIfAcrossFragments(t *testing.T) {
+	first, err1 := source.FromString("1", "#if 0")
+	second, err2 := source.FromString("2", "\n#endif\nx")
+	p, err := source.Prepare([]*source.File{first, second}, source.Options{})
+	if err = errors.Join(err1, err2, err); err != nil || !strings.HasSuffix(p.Text, "#endif\n#line 3 \"2\"\nx\n") {
+		t.Errorf("got %q, %v", p.Text, err)
+	}
+}

@@ -39,8 +39,8 @@ func Decode(data string, limit int) (string, error) {
 		return "", err
 	}
 	s := strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
-	// C strings that were saved whole end in a NUL.
-	if s = strings.TrimRight(s, "\x00"); strings.Contains(s, "\x00") {
+	// C strings that were saved whole end in a NUL, and files that "copy" joined in Ctrl-Z.
+	if s = strings.TrimRight(s, "\x00\x1a"); strings.Contains(s, "\x00") {
 		return "", errors.New("it holds a NUL byte, so it is binary, or UTF-16 with no byte-order mark; save it as UTF-8")
 	}
 	return s, nil

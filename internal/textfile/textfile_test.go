@@ -18,6 +18,7 @@ func ExampleDecode() {
 func TestRead(t *testing.T) {
 	for in, want := range map[string]string{
 		"":                               "",
+		"a\r\n\x1a":                      "a\n",
 		"a":                              "a",
 		"\xef\xbb\xbfa\rb\r\n":           "a\nb\n",
 		"\xff\xfe\xe9\x00\r\x00\n\x00":   "é\n",
