@@ -167,3 +167,20 @@ func TestTypesThatOnlyTheCompilerKnows(t *testing.T) {
 		check(t, c.Close())
 	}
 }
+
+func TestAwkwardTypesAreResolved(t *testing.T) {
+	k := must(open(t).BuildKernel(`
+		#ifdef __OPENCL_VERSION__
+		#define double float
+		typedef double real;
+		#endif
+		typedef struct node node;
+		typedef int row[4];
+		typedef struct { int a, b; } pair;
+		kernel void k(real x, global row *r, pair p, global node *opaque) {}`, "k"))(t)
+	needSignatures(t, k)
+	params := k.Signature().Params
+	if params[0].Builtin != "float" || params[1].Size != 16 || params[2].Size != 8 || params[3].Size != 0 {
+		t.Errorf("got %#v", params)
+	}
+}

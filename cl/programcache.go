@@ -37,7 +37,7 @@ const defaultCacheSize = 256 << 20
 // if that variable is "off", or if the user has no such folder.
 func DefaultCache() Cache {
 	dir := os.Getenv("OPENCL_CACHE_DIR")
-	if dir == "off" {
+	if strings.EqualFold(dir, "off") {
 		dir = ""
 	} else if base, err := os.UserCacheDir(); dir == "" && err == nil {
 		dir = filepath.Join(base, "opencl-go")

@@ -194,7 +194,7 @@ func TestDefaultCache(t *testing.T) {
 	runOnce(t, c, false, 1, answerOne)
 	wantSlice(t, cacheEntries(t, cl.DefaultCache()), nil)
 
-	t.Setenv("OPENCL_CACHE_DIR", "off")
+	t.Setenv("OPENCL_CACHE_DIR", "OFF")
 	off := cl.DefaultCache()
 	t.Setenv("OPENCL_CACHE_DIR", "")
 	for _, name := range []string{"HOME", "XDG_CACHE_HOME", "LocalAppData"} {

@@ -1,10 +1,13 @@
 package cl
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/opencl/opencl/internal/source"
 )
 
 // Drivers name a parameter's typedef or struct and say no more about it. This
@@ -121,23 +124,44 @@ func (p *program) resolveBySource() {
 // unchecked. The caller holds mu.
 func (p *program) resolveByCompiler(c *Context) {
 	types := p.unresolved("")
+	known, err := p.askAbout(c, types)
+	if err != nil {
+		// One struct that is declared and never defined fails the whole probe.
+		if defined := p.withoutOpaque(types); 0 < len(defined) && len(defined) < len(types) {
+			known, _ = p.askAbout(c, defined)
+		}
+	}
+	if p.resolve(known); err != nil {
+		c.logger.Info("arguments of these types are not checked", "types", p.unresolved(""), "error", err)
+	}
+	p.probed = true
+	c.programs.add(p)
+}
+
+// askAbout leaves out pointers, since the checks want what they point to.
+func (p *program) askAbout(c *Context, types []string) (map[string]typeFacts, error) {
 	questions := make([]typeQuestion, len(types))
 	for i, t := range types {
 		questions[i] = typeQuestion{typ: t}
 	}
 	answers, err := p.askCompiler(c, p.devices[0], questions, false)
-	if err != nil {
-		c.logger.Info("arguments of these types are not checked", "types", types, "error", err)
-	}
 	known := map[string]typeFacts{}
 	for i, t := range answers {
-		if !t.pointer { // the checks want what it points to
+		if isArray := t.elements != "" || t.size > largestPointer; isArray || !t.pointer {
 			known[types[i]] = t
 		}
 	}
-	p.resolve(known)
-	p.probed = true
-	c.programs.add(p)
+	return known, err
+}
+
+// withoutOpaque returns types less the structs whose members the source does not show.
+func (p *program) withoutOpaque(types []string) []string {
+	typedefs, structs := p.source.Typedefs(), p.source.Structs()
+	return slices.DeleteFunc(slices.Clone(types), func(t string) bool {
+		kind, tag, _ := strings.Cut(unqualified(cmp.Or(typedefs[t], t)), " ")
+		defines := func(s source.Struct) bool { return slices.Contains(s.Names, tag) }
+		return (kind == "struct" || kind == "union") && !slices.ContainsFunc(structs, defines)
+	})
 }
 
 // A typeQuestion asks about a type, or about a member of one such as "a.b[0].c".
@@ -148,12 +172,13 @@ type typeFacts struct {
 	size, offset int
 	builtin      string // if it is a scalar or a vector
 	elements     string // if it is an array of those
-	pointer      bool
+	pointer      bool   // or an array, which decays to one
 }
 
 const (
-	probeKernel = "__probe_types"
-	probeWords  = 5 // for each question
+	probeKernel    = "__probe_types"
+	probeWords     = 5 // for each question
+	largestPointer = 8 // bytes
 )
 
 var vectorWidths = [...]string{"", "2", "3", "4", "8", "16"}
@@ -175,6 +200,9 @@ func probeSource(questions []typeQuestion) string {
 	for s := scalarChar; s <= scalarDouble; s++ {
 		name, terms := scalars[s].name, ""
 		for i, width := range vectorWidths {
+			if s == scalarFloat || s == scalarDouble { // sources switch precision by "#define double float"
+				fmt.Fprintf(&b, "#undef %s%s\n", name, width)
+			}
 			terms += fmt.Sprintf(" + %d * __probe_is(T, %s%s A)", int(s)*len(vectorWidths)+i, name, width)
 		}
 		define := fmt.Sprintf("#define __probe_%s(T, A)", name)

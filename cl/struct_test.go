@@ -106,3 +106,12 @@ func TestCheckStruct(t *testing.T) {
 		t.Errorf("an unknown type gives %v", err)
 	}
 }
+
+func TestCheckStructNamesTheRealCause(t *testing.T) {
+	type pair struct{ A, B int32 }
+	p := must(open(t).Build("struct pair { int b, a; }; kernel void k(global struct pair *p) {}"))(t)
+	wantError(t, cl.CheckStruct[pair](p, "struct pair"), cl.ErrInvalid, "A comes before B")
+	if err := cl.CheckStruct[pair](p, "pair"); err == nil || !strings.Contains(err.Error(), `"struct pair"`) {
+		t.Errorf("got %v", err)
+	}
+}

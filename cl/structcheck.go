@@ -2,6 +2,7 @@ package cl
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -39,6 +40,10 @@ func (p *program) checkType(c *Context, t reflect.Type, name string) error {
 		return invalidf("that is not the name of a type")
 	}
 	m := memberMatcher{structs: p.source.Structs()}
+	hint := ""
+	if !strings.Contains(name, " ") {
+		hint = fmt.Sprintf(`; without a typedef it is called "struct %s"`, name)
+	}
 	if err := m.add(placedField{Type: t}, cmp.Or(p.source.Typedefs()[name], name)); err != nil {
 		return mistake{err}
 	}
@@ -48,11 +53,13 @@ func (p *program) checkType(c *Context, t reflect.Type, name string) error {
 	}
 	for _, d := range p.devices {
 		answers, err := p.askCompiler(c, d, questions, true)
-		if err != nil {
+		if errors.As(err, new(*BuildError)) {
+			return fmt.Errorf("the compiler does not know this type or one of the members%s: %w", hint, err)
+		} else if err != nil {
 			return err
 		}
 		for i, f := range m.fields {
-			if err := f.compare(answers[i]); err != nil {
+			if err := cmp.Or(m.checkOrder(i, answers), f.compare(answers[i])); err != nil {
 				return invalidf("on %s, %w", d.Name(), err)
 			}
 		}
@@ -106,6 +113,20 @@ func (m *memberMatcher) add(f placedField, name string) error {
 	inner.filled, inner.closing = end, true
 	if m.fields = append(m.fields, inner); inner.Type != f.Type {
 		m.fields = append(m.fields, f) // for the array's length
+	}
+	return nil
+}
+
+// checkOrder explains a misplaced field i that no padding would mend.
+func (m *memberMatcher) checkOrder(i int, device []typeFacts) error {
+	f := m.fields[i]
+	if f.offset == device[i].offset {
+		return nil
+	}
+	for j, later := range m.fields {
+		if later.offset > f.offset && device[j].offset < device[i].offset {
+			return fmt.Errorf("field %s comes before %s in Go and after it on the device; reorder the fields", f.path, later.path)
+		}
 	}
 	return nil
 }
