@@ -28,7 +28,7 @@ func newBuildFlags(flags *flag.FlagSet) *buildFlags {
 		if !ok {
 			value = "1"
 		}
-		return cl.Define(name, value)
+		return cl.Define(strings.TrimSpace(name), value)
 	})
 	option("I", "search `folder` for includes; may be repeated", func(s string) cl.BuildOption { return cl.IncludeDir(s) })
 	option("flags", "pass `options` to the compiler, as in -cl-std=CL2.0", cl.Flags)
@@ -55,7 +55,8 @@ func (b *buildFlags) withProgram(a *app, path string, use func(*cl.Context, *cl.
 	if err := b.sizes.checkUse(a, p.Source()); err != nil {
 		return err
 	}
-	if log := p.Log(); log != "" {
+	// Intel's compiler narrates every build.
+	if log := p.Log(); log != "" && (a.verbose || strings.Contains(strings.ToLower(log), "warning")) {
 		a.notef("the compiler says:\n%s", log)
 	}
 	return use(c, p)

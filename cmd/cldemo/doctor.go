@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"flag"
 	"fmt"
 	"os"
@@ -52,7 +53,11 @@ func doctorCommand(flags *flag.FlagSet) action {
 
 func (d doctor) report(a *app) error {
 	findings := d.examine()
-	usable := findings[len(findings)-1].Status == findingOK
+	result := &findings[len(findings)-1]
+	if result.Status == findingOK {
+		d.checkPreference(a, result)
+	}
+	usable := result.Status == findingOK
 	var err error
 	if a.json {
 		err = a.printJSON(struct {
@@ -66,6 +71,22 @@ func (d doctor) report(a *app) error {
 		return exitError(exitUnavailable)
 	}
 	return err
+}
+
+// checkPreference turns a good result bad if the flags or the environment rule
+// out every device.
+func (d doctor) checkPreference(a *app, result *finding) {
+	if cmp.Or(a.device, a.platform, os.Getenv("OPENCL_DEVICE"), os.Getenv("OPENCL_PLATFORM")) == "" && a.deviceType == 0 {
+		return
+	}
+	c, err := runChild(context.Background(), d.limit, append(a.args(), "list")...)
+	note := childNote.FindIndex(c.stderr)
+	if err != nil || c.exitCode == exitPass || note == nil {
+		return
+	}
+	reason, _, _ := strings.Cut(strings.TrimPrefix(string(c.stderr[note[0]:]), "cldemo: "), "\nRun ")
+	result.Status, result.Detail = findingProblem, "the drivers work, but the preference accepts no device: "+strings.TrimSpace(reason)
+	result.Fix = `correct or drop OPENCL_DEVICE, OPENCL_PLATFORM, -device, -platform and -type; "cldemo list" shows the devices`
 }
 
 // examine returns the findings, with the overall result last. The probes run

@@ -43,7 +43,7 @@ func doctorMachine(t *testing.T, icds map[string]string) {
 	}
 	for name, value := range map[string]string{
 		"OCL_ICD_VENDORS": dir, "LD_LIBRARY_PATH": dir, "OCL_ICD_FILENAMES": "", "OPENCL_LIBRARY": "", "RUSTICL_ENABLE": "",
-		"GORACE": "atexit_sleep_ms=0",
+		"OPENCL_DEVICE": "", "OPENCL_PLATFORM": "", "GORACE": "atexit_sleep_ms=0",
 	} {
 		t.Setenv(name, value)
 	}
@@ -123,6 +123,16 @@ func TestDoctorExitStatus(t *testing.T) {
 	t.Setenv("OPENCL_LIBRARY", "/nowhere/libOpenCL.so")
 	if o := cldemo(t, nil, "doctor").expect(t, exitUnavailable, "unset OPENCL_LIBRARY"); strings.Contains(o.stdout, "good.icd") {
 		t.Errorf("OPENCL_LIBRARY did not keep the drivers out:\n%s", o.stdout)
+	}
+}
+
+func TestDoctorBlamesThePreference(t *testing.T) {
+	doctorMachine(t, map[string]string{"good.icd": doctorDriver(t, "Good GPU")})
+	cldemo(t, nil, "doctor", "-device", "good").expect(t, exitPass, "works")
+	cldemo(t, nil, "doctor", "-type", "cpu").expect(t, exitUnavailable, "its type is not CPU")
+	for value, reason := range map[string]string{"gtx": `does not contain "gtx"`, "#": "followed by a number"} {
+		t.Setenv("OPENCL_DEVICE", value)
+		cldemo(t, nil, "doctor").expect(t, exitUnavailable, reason, "drop OPENCL_DEVICE")
 	}
 }
 

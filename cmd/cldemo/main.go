@@ -113,7 +113,31 @@ func (a *app) parse(cmd command, args []string) (*flag.FlagSet, action, error) {
 	flags.SetOutput(io.Discard)
 	a.commonFlags(flags)
 	run := cmd.setup(flags)
-	return flags, run, flags.Parse(args)
+	return flags, run, flags.Parse(detachValues(flags, args))
+}
+
+// detachValues splits -DN=4 and -Ifolder, as compilers take them, into the two
+// words that package flag wants.
+func detachValues(flags *flag.FlagSet, args []string) []string {
+	var words []string
+	for len(args) > 0 && strings.HasPrefix(args[0], "-") && args[0] != "--" {
+		name, _, hasValue := strings.Cut(strings.TrimLeft(args[0], "-"), "=")
+		f, n := flags.Lookup(name), 1
+		if f == nil && len(name) > 1 && (args[0][1] == 'D' || args[0][1] == 'I') {
+			words, args = append(words, args[0][:2], args[0][2:]), args[1:]
+			continue
+		}
+		if f != nil && !hasValue && !isSwitch(f) {
+			n = min(2, len(args))
+		}
+		words, args = append(words, args[:n]...), args[n:]
+	}
+	return append(words, args...)
+}
+
+func isSwitch(f *flag.Flag) bool {
+	b, ok := f.Value.(interface{ IsBoolFlag() bool })
+	return ok && b.IsBoolFlag()
 }
 
 // subcommand returns the command that follows the smoke test's flags.

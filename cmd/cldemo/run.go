@@ -27,6 +27,12 @@ func runCommand(flags *flag.FlagSet) action {
 		if len(operands) < 2 {
 			return usagef("run takes FILE, KERNEL and the kernel's arguments after its flags, but got %q", operands)
 		}
+		if r.global != nil && r.local != nil && len(r.global) != len(r.local) {
+			return usagef("-global has %d dimensions and -local has %d; give both the same number", len(r.global), len(r.local))
+		}
+		if i := slices.IndexFunc(operands, func(s string) bool { return s != "" && s[0] == '-' && flags.Lookup(strings.TrimLeft(s, "-")) != nil }); i > 0 {
+			return usagef("the flag %s must come before FILE", operands[i])
+		}
 		return b.withProgram(a, operands[0], func(c *cl.Context, p *cl.Program) error {
 			k, err := p.Kernel(operands[1])
 			if err != nil {

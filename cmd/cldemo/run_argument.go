@@ -48,6 +48,8 @@ func parseArgument(p cl.Param, text string, limit int64) (arg *argument, err err
 		return nil, fmt.Errorf("%.40q does not suit a %v parameter", text, p.Kind)
 	case isFile:
 		arg.data, err = readBytes(path, min(limit, maxFileArgument))
+	case p.Kind == cl.ParamValue && p.Size == 0:
+		return nil, errors.New("the compiler does not tell this type's size; give its bytes as @file")
 	default:
 		arg.data, err = arg.parse(text)
 	}

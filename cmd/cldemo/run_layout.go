@@ -9,6 +9,7 @@ import (
 	"iter"
 	"math"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -71,11 +72,9 @@ func (l layout) parse(text string) (data []byte, err error) {
 }
 
 func (l layout) parseNumber(text string) (any, error) {
-	base := 10 // a leading zero does not mean octal
-	if strings.Contains(strings.ToLower(text), "0x") {
-		base = 0
-	}
-	switch zero := reflect.Zero(l.number); {
+	zero := reflect.Zero(l.number)
+	text, base := withoutCSyntax(text, zero.CanFloat() || l.name == "half")
+	switch {
 	case l.name == "half":
 		f, err := strconv.ParseFloat(text, 64)
 		half := cl.NewHalf(f)
@@ -92,6 +91,31 @@ func (l layout) parseNumber(text string) (any, error) {
 		return nil, strconv.ErrRange
 	}
 	return strconv.ParseUint(text, base, l.number.Bits())
+}
+
+var (
+	integerSuffix = regexp.MustCompile(`([\da-f])(?:ul{0,2}|l{1,2}u?)$`)
+	floatSuffix   = regexp.MustCompile(`([\d.])[fh]$`)
+)
+
+// withoutCSyntax turns a literal that was copied from a kernel, such as 1.5f or
+// 0xffu, into one that strconv reads in the returned base.
+func withoutCSyntax(text string, isFloat bool) (_ string, base int) {
+	text = strings.ToLower(text)
+	if !strings.HasPrefix(text, "+-") {
+		text = strings.TrimPrefix(text, "+")
+	}
+	base = 10 // a leading zero does not mean octal
+	if strings.Contains(text, "0x") {
+		base = 0
+	}
+	switch {
+	case !isFloat:
+		return integerSuffix.ReplaceAllString(text, "$1"), base
+	case base == 0 && !strings.Contains(text, "p"):
+		return text + "p0", base
+	}
+	return floatSuffix.ReplaceAllString(text, "$1"), base
 }
 
 // format yields each number in data; or each struct, in hexadecimal.

@@ -74,6 +74,7 @@ func TestRunMistakes(t *testing.T) {
 		"not a number of elements":     {"1", "1,2", "zeros:-1", "local:1"},
 		"not a multiple":               {"1", "1,2", "@" + fileWith(t, "odd", "abc"), "local:1"},
 		"larger than the limit":        {"1", "1,2", "@" + huge, "local:1"},
+		"-print must come before FILE": {"1", "1,2", "-print", "b"},
 		"want local:N":                 {"1", "1,2", "1", "1"},
 		"does not suit":                {"zeros:1", "1,2", "1", "local:1"},
 	} {
@@ -85,6 +86,7 @@ func TestRunMistakes(t *testing.T) {
 		"one to three":                    {"-global", "1,1,1,1"},
 		`-size:1: unknown size "TIEL"`:    {"-size", "TIEL=1"},
 		`t:2: unknown size "default_foo"`: {"-tuning", fileWith(t, "t", "\ndefault_foo=1")},
+		"-local has 1":                    {"-global", "2,2", "-local", "2"},
 		"no value":                        {"-size", "x="},
 	} {
 		cldemo(t, cltest.New(), slices.Concat([]string{"run"}, flags, []string{source, "k", "1", "1,2", "1", "local:1"})...).expect(t, exitUsage, want)
@@ -93,9 +95,33 @@ func TestRunMistakes(t *testing.T) {
 	cldemo(t, cltest.New(), "run", source, "kk").expect(t, exitFail, "the program has k")
 }
 
+func TestNumbersAsKernelsWriteThem(t *testing.T) {
+	for _, c := range []struct {
+		typ        string
+		size       int
+		text, want string
+	}{
+		{"float", 4, "1.5f,2.F,0xff,0x1.8p1f,+1e3f,-inf", "1.5,2,255,3,1000,-Inf"},
+		{"half", 2, "0.5h", "0.5"},
+		{"ulong", 8, "+1,2u,0xffUL,010", "1,2,255,10"},
+		{"int", 4, "1f", ""},
+		{"int", 4, "+-1", ""},
+	} {
+		l := layoutOf(cl.Param{Builtin: c.typ, Size: c.size})
+		data, err := l.parse(c.text)
+		if got := strings.Join(slices.Collect(l.format(data)), ","); got != c.want {
+			t.Errorf("%s %s reads as %q, %v; want %q", c.typ, c.text, got, err, c.want)
+		}
+	}
+	if _, err := parseArgument(cl.Param{Kind: cl.ParamValue, Type: "mode"}, "1", 100); err == nil {
+		t.Error("a value of unknown size passes as one byte")
+	}
+}
+
 func TestBuildPrintsSignaturesOrTheLog(t *testing.T) {
 	source := fileWith(t, "k.cl", "#ifdef BAD\n#error no good\n#endif\nkernel void k(global const T *x, int n) {}")
 	cldemo(t, cltest.New(), "build", "-D", "T=float4", source).printed(t, "k(global const float4* x, int n)\n")
+	cldemo(t, cltest.New(), "build", "-v", "-flags", "-DX=1", "-Iinc", "-DT=int", source).printed(t, "k(global const int* x, int n)\n")
 	cldemo(t, cltest.New(), "build", "-json", "-D", "T=int", source).expect(t, exitPass, `"kind": "buffer"`)
 	cldemo(t, cltest.New(), "build", "-D", "BAD", source).expect(t, exitFail, "no good")
 	cldemo(t, cltest.New(), "build", "absent.cl").expect(t, exitFail, "absent.cl")
