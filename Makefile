@@ -14,7 +14,7 @@ test: setup
 	go test -count=1 ./...
 
 soak: setup
-	OPENCL_SOAK=full go test -count=1 -timeout 1h -v -run TestSoak ./cl
+	OPENCL_SOAK=full go test -count=1 -timeout 1h -v -run 'TestSoak|TestModel|TestChurn' ./cl
 
 conformance: setup
 	OPENCL_CONFORMANCE=all go test -count=1 -timeout 1h -v ./internal/conformance
