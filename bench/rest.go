@@ -112,7 +112,7 @@ func events() {
 	// This comes last, since it changes how NVIDIA's driver waits.
 	againstC("launch behind a user event, complete it and finish", func() {
 		gate := must(r.NewUserEvent())
-		check(r.q.Launch(advance, cl.Range(1).After(gate.Event), x))
+		check(r.q.Launch(advance, cl.Range(1).After(gate.Event()), x))
 		check(gate.Complete())
 		r.finish()
 	}, func(n C.int) C.failure { return C.plain_user_event(r.plain, n) })

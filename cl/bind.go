@@ -42,7 +42,10 @@ type typedArgument interface {
 	argument() (ParamKind, reflect.Type)
 }
 
-const handleSize = bits.UintSize / 8
+const (
+	handleSize    = bits.UintSize / 8
+	largestVector = 128 // bytes, in a long16
+)
 
 // bind checks that a Go type may be passed for the slot's parameter. It runs
 // when the type differs from the last launch's.
@@ -187,8 +190,9 @@ func checkStorage(p *Param, s *storage) error {
 		return invalidf("wants an %s, and got an %s", p.Type, s.image.kind.name)
 	}
 	// A CPU device faults on a vector that is not aligned to its size.
-	if p.Builtin != "" && s.address%uintptr(p.Size) != 0 {
-		return invalidf("wants memory that is aligned to %d bytes, and the wrapped slice is not", p.Size)
+	// A struct may hold one as large as the power of two that divides its own.
+	if align := min(p.Size&-p.Size, largestVector); align > 0 && s.address%uintptr(align) != 0 {
+		return invalidf("wants memory that is aligned to %d bytes, and the wrapped slice is not", align)
 	}
 	return nil
 }

@@ -176,6 +176,46 @@ func TestOverlappingSubBuffers(t *testing.T) {
 	})
 }
 
+func TestShortLivedSubBuffers(t *testing.T) {
+	eachDriver(t, func(t *testing.T, c *cl.Context) {
+		const rounds = 1100 // more regions than a buffer keeps objects for
+		q, add, step := c.Queue(), suiteKernel(t, c, "add"), c.Device().Info().BaseAlignment/4
+		whole := must(cl.NewBuffer[int32](c, step+rounds))(t)
+		for i := range rounds {
+			sub := must(whole.Sub(step, 1+i))(t)
+			check(t, q.Launch(add, cl.Range(1), sub, 1))
+			check(t, q.Launch(add, cl.Range(1), whole, 2))
+			sub.Release()
+		}
+		want := make([]int32, whole.Len())
+		want[0], want[step] = 2*rounds, rounds
+		wantContents(t, q, whole, want)
+	})
+}
+
+func TestConstantBufferGetsNoLargerBlock(t *testing.T) {
+	c := open(t)
+	q, limit := c.Queue(), int(c.Device().Info().ConstantMemory)
+	if limit > 64<<20 {
+		t.Skip("constant memory is no tighter than any other")
+	}
+	k := must(c.BuildKernel(`kernel void first(global uchar *out, constant uchar *in) { out[0] = in[0]; }`, "first"))(t)
+	if got := k.Signature().Params[1].String(); got != "constant uchar* in" {
+		t.Errorf("the parameter is %s", got)
+	}
+	large, out := must(cl.Upload(q, repeat[byte](7, limit+8)))(t), must(cl.NewBuffer[byte](c, 1))(t)
+	head := must(large.Sub(0, 16))(t)
+	check(t, q.Launch(k, cl.Range(1), out, head))
+	wantContents(t, q, out, []byte{7})
+	head.Release()
+	large.Release()
+	check(t, q.Launch(k, cl.Range(1), out, must(cl.Upload(q, repeat[byte](9, limit*3/4)))(t)))
+	wantContents(t, q, out, []byte{9})
+	if hits := c.PoolStats().Hits; hits != 0 {
+		t.Errorf("the pool served %d requests", hits)
+	}
+}
+
 func TestRectangles(t *testing.T) {
 	eachDriver(t, func(t *testing.T, c *cl.Context) {
 		q := c.Queue()
@@ -190,6 +230,12 @@ func TestRectangles(t *testing.T) {
 		check(t, grid.CopyRect(q, cube, cl.Rect{Width: 2, Height: 2, From: inCube, To: cl.Corner{X: 1, Y: 1, RowPitch: 3}}))
 		wantContents(t, q, grid, []int16{5, 0, 0, 9, 5, 6, 17, 9, 10})
 
+		column := cl.Rect{Width: 1, Height: 3, From: cl.Corner{RowPitch: 3}, To: cl.Corner{X: 1, RowPitch: 3}}
+		check(t, grid.CopyRect(q, grid, column))
+		check(t, grid.CopyRect(q, grid, cl.Rect{Width: 1, Height: 2, From: cl.Corner{X: 2, Y: 1, RowPitch: 3}, To: cl.Corner{X: 1, RowPitch: 1}}))
+		wantContents(t, q, grid, []int16{5, 6, 10, 9, 9, 6, 17, 17, 10})
+		column.Width = 2
+		wantError(t, grid.CopyRect(q, grid, column), cl.ErrInvalid, "overlap")
 		wantError(t, cube.ReadRect(q, got[:7], cl.Rect{Width: 2, Height: 2, Depth: 2, From: inCube}), cl.ErrInvalid, "end of the destination")
 		wantError(t, cube.ReadRect(q, got, cl.Rect{Width: 1, Height: 1, From: cl.Corner{Y: math.MaxInt, RowPitch: 4}}), cl.ErrInvalid, "end of the source")
 		wantError(t, cube.WriteRect(q, got, cl.Rect{Width: 3, Height: 2, To: cl.Corner{RowPitch: 2}}), cl.ErrInvalid, "pitches")
@@ -268,7 +314,7 @@ func TestPinned(t *testing.T) {
 
 		needGates(t, c)
 		gate := must(c.NewUserEvent())(t)
-		must(b.WriteAsync(q, p.Data()[1:33], gate.Event))(t)
+		must(b.WriteAsync(q, p.Data()[1:33], gate.Event()))(t)
 		p.Release()
 		if p.Data() != nil {
 			t.Error("the data is still offered after Release")
@@ -298,6 +344,12 @@ func TestSVM(t *testing.T) {
 			check(t, q.Launch(add, cl.Range(4), s, 1))
 			check(t, q.Finish())
 			wantSlice(t, s.Data(), []int32{3, 1, 1, 1})
+
+			b, gate := must(cl.NewBuffer[int32](c, 4))(t), must(c.NewUserEvent())(t)
+			must(b.WriteAsync(q, s.Data(), gate.Event()))(t)
+			s.Release() // under the write
+			check(t, gate.Complete())
+			wantContents(t, q, b, []int32{3, 1, 1, 1})
 		}
 	})
 }

@@ -51,7 +51,7 @@ func (q *queue) begin(user *ref, uses []access, after []*Event) (*command, error
 	cmd := &q.cmd
 	q.mu.Lock()
 	// The common case, one in-order queue, needs no more than this loop.
-	plain := len(after) == 0 && !q.outOfOrder && user != nil && user.live()
+	plain := len(after) == 0 && !q.outOfOrder && user != nil && user.live() && q.ctx.gates.Load() == 0
 	for i := 0; plain && i < len(uses); i++ {
 		plain = uses[i].readyOn(q)
 	}
@@ -85,14 +85,16 @@ func (cmd *command) prepare(user *ref, uses []access, after []*Event) error {
 	}
 	for _, event := range after {
 		if e := event.inner; e.hold() {
+			e.awaited.Store(true)
 			cmd.waitFor(e)
 		} else if e.err != nil {
 			return fmt.Errorf("an event in the wait list has failed: %w", e.err)
 		}
 	}
 	// A command that waits for others can fail with them, which only an event shows.
-	cmd.evented = cmd.evented || q.outOfOrder || len(after) > 0
-	if q.ctx.gates.Load() > 0 && len(cmd.wait) > 0 && !q.outOfOrder {
+	gated := q.ctx.gates.Load() > 0
+	cmd.evented = cmd.evented || q.outOfOrder || len(after) > 0 || gated
+	if gated && len(cmd.wait) > 0 && !q.outOfOrder {
 		// Give the commands so far an event now. A marker enqueued later would
 		// sit behind this command, which may be waiting for a user event.
 		e, err := q.eventFor(q.seq)
@@ -263,8 +265,7 @@ func (q *Queue) endAsync(cmd *command, uses []access, err error) (*Event, error)
 		err = cmd.marker()
 	}
 	if err == nil && cmd.q.ctx.gates.Load() == 0 {
-		// Start it now. Behind a user event Oclgrind would block here, and
-		// the wait flushes anyway, so a failure can be left to it too.
+		// Start it now. The wait flushes too, so a failure can be left to that.
 		cmd.q.ctx.logFailure(cmd.q.flush())
 	}
 	e, err := cmd.end(uses, err)

@@ -34,7 +34,7 @@ type completion struct {
 	profile    *Profile // nil unless it was asked for and could be read
 	timed      bool
 
-	setting sync.Mutex // held while a user event is set
+	awaited atomic.Bool // a command waits for this user event
 
 	mu    sync.Mutex
 	holds int // users of handle, beside the owner
@@ -95,7 +95,7 @@ func (e *completion) finish(err error) {
 	e.callbacks = nil
 	e.mu.Unlock()
 	if e.lent != nil {
-		e.lent.drop()
+		e.lent.dropLater()
 	}
 	for _, fn := range callbacks {
 		e.reported.Store(true)
@@ -140,7 +140,7 @@ func (e *completion) await(ctx context.Context) error {
 		return nil
 	}
 	defer e.drop()
-	if e.q.spins && e.q.flushTo(e.seq) == nil {
+	if e.q.flushTo(e.seq) == nil && e.q.spins {
 		if err := e.pollUntilEnded(ctx); err != nil {
 			return err
 		}
@@ -171,7 +171,6 @@ func (e *completion) conclude() {
 	s, statusErr := e.status()
 	if statusErr == nil && s > StatusComplete && err != nil {
 		// The wait failed and the command lives on, with memory that must stay pinned.
-		_ = e.q.flushTo(e.seq)
 		_ = e.pollUntilEnded(context.Background())
 	}
 	const failed = clerrors.ExecStatusErrorForEventsInWaitList

@@ -40,8 +40,10 @@ type core struct {
 	closed   atomic.Bool
 	// gates counts the user events that are not set. While there is one, a
 	// command may never finish, and nothing may wait for it uninvited.
-	gates      atomic.Int32
-	gateFailed atomic.Bool
+	gates atomic.Int32
+	// setting is held while one is made or set, and comes before all other locks.
+	setting sync.Mutex
+	unset   map[*completion]bool // the gates, and whether the user may still set each
 	// handoff is held by whoever locks more than one queue.
 	handoff sync.Mutex
 
@@ -55,7 +57,6 @@ type core struct {
 	mu        sync.Mutex
 	objects   map[*object]struct{}
 	running   map[*queue]struct{}
-	unset     map[*completion]struct{} // the gates
 	services  map[*Device]*queue
 	leaks     map[string]int
 	abandoned bool
@@ -73,7 +74,7 @@ func newContext(cfg *config, devices []*Device) (*Context, error) {
 		sharing:  cfg.gl != nil,
 		objects:  map[*object]struct{}{},
 		running:  map[*queue]struct{}{},
-		unset:    map[*completion]struct{}{},
+		unset:    map[*completion]bool{},
 		services: map[*Device]*queue{},
 		leaks:    map[string]int{},
 	}}
@@ -145,14 +146,13 @@ func (c *Context) Close() error {
 }
 
 func (c *core) shutDown() error {
+	c.setting.Lock()
 	c.mu.Lock()
 	c.closed.Store(true)
-	gates := slices.Collect(maps.Keys(c.unset))
-	c.abandoned = len(gates) > 0
+	c.abandoned = len(c.unset) > 0
 	c.mu.Unlock()
-	for _, e := range gates {
-		e.abandon()
-	}
+	c.failAbandoned()
+	c.setting.Unlock()
 	for _, q := range c.allQueues() {
 		c.failLater(q.finish())
 	}
@@ -183,7 +183,7 @@ func (c *core) failLater(err error) {
 func (c *core) allQueues() []*queue {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.Collect(maps.Keys(c.running))
+	return slices.AppendSeq(slices.Collect(maps.Keys(c.running)), maps.Values(c.services))
 }
 
 // logFailure logs the error of a clean-up, which has no caller to return it to.

@@ -3,6 +3,7 @@ package cl_test
 import (
 	"errors"
 	"fmt"
+	"image"
 	"log/slog"
 	"runtime"
 	"slices"
@@ -143,14 +144,16 @@ func TestCloseDrainsAndReleases(t *testing.T) {
 func TestCloseWithAGateNeverSet(t *testing.T) {
 	eachDriver(t, func(t *testing.T, c *cl.Context) {
 		needGates(t, c)
-		q, gate := c.Queue(), must(c.NewUserEvent())(t)
+		q, gate, add := c.Queue(), must(c.NewUserEvent())(t), suiteKernel(t, c, "add")
 		b := must(cl.Upload(q, []int32{1}))(t)
-		e := must(b.ReadAsync(q, make([]int32, 1), gate.Event))(t)
+		check(t, q.Launch(add, cl.Range(1).After(gate.Event()), b, 1))
+		check(t, q.Launch(add, cl.Range(1), b, 1))
+		e := must(b.ReadAsync(q, make([]int32, 1), gate.Event()))(t)
 		check(t, b.Fill(q, 2))
 		done := e.Done()
 		check(t, c.Close())
 		<-done
-		wantError(t, gate.Wait(t.Context()), cl.ErrReleased, "never set")
+		wantError(t, gate.Event().Wait(t.Context()), cl.ErrReleased, "never set")
 		wantError(t, gate.Complete(), cl.ErrReleased)
 	})
 }
@@ -201,7 +204,8 @@ func TestNilValuesGiveErrors(t *testing.T) {
 		q.Finish(), q.Flush(), q.Launch(k, cl.Range(1)), errOf(q.Marker()), q.Migrate(), q.AcquireGL(), live.Queue().Launch(k, cl.Range(1)),
 		b.Read(q, nil), b.Read(live.Queue(), nil), b.Fill(q, 1), b.Copy(q, b), errOf(b.Sub(0, 0)), errOf(b.Map(q, cl.MapRead)),
 		new(cl.Buffer[int32]).Read(live.Queue(), nil), new(cl.Queue).Finish(), errOf(new(cl.Context).NewQueue()),
-		errOf(k.Clone()), errOf(k.WorkGroup(d)), e.Wait(t.Context()), errOf(e.Profile()), u.Complete(), errOf(svm.Map(q, cl.MapRead)),
+		errOf(k.Clone()), errOf(k.WorkGroup(d)), e.Wait(t.Context()), errOf(e.Profile()), u.Complete(), u.Event().Wait(t.Context()),
+		errOf(cl.UploadImage(live.Queue(), (*image.YCbCr)(nil))), errOf(cl.UploadImage(live.Queue(), image.White)), errOf(svm.Map(q, cl.MapRead)),
 		img.Upload(q, nil), img.Download(q, nil), errOf(cl.UploadImage(q, nil)), cl.ReadImage[byte](q, img, cl.Box{}, nil), errOf(d.SplitEqually(1)),
 	} {
 		if !errors.Is(err, cl.ErrInvalid) {

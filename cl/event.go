@@ -155,6 +155,7 @@ func (e *Event) Handle() api.Event {
 			return
 		}
 		defer inner.drop()
+		inner.awaited.Store(true)
 		c, handle := inner.ctx, inner.handle
 		r, err := e.ctx.create(recipe{kind: "event", build: func() (func(), error) {
 			return func() { c.releaseEvent(handle) }, c.drv.RetainEvent(handle)

@@ -11,6 +11,7 @@ import (
 	"github.com/opencl/opencl/api"
 	"github.com/opencl/opencl/cl"
 	"github.com/opencl/opencl/cltest"
+	clerrors "github.com/opencl/opencl/errors"
 )
 
 func TestAsyncCommands(t *testing.T) {
@@ -64,7 +65,7 @@ func TestGatedWriteKeepsItsSlice(t *testing.T) {
 		needGates(t, c)
 		const n = 1 << 16
 		q, b, gate := c.Queue(), must(cl.NewBuffer[int32](c, n))(t), must(c.NewUserEvent())(t)
-		must(b.WriteAsync(q, ramp[int32](0, n), gate.Event))(t)
+		must(b.WriteAsync(q, ramp[int32](0, n), gate.Event()))(t)
 		for range 4 {
 			runtime.GC()
 			runtime.KeepAlive(repeat[int32](-1, n))
@@ -79,13 +80,13 @@ func TestCancellingStopsOnlyTheWait(t *testing.T) {
 	eachDriver(t, func(t *testing.T, c *cl.Context) {
 		needGates(t, c)
 		q, gate, got := c.Queue(), must(c.NewUserEvent())(t), make([]int32, 2)
-		e := must(must(cl.Upload(q, []int32{4, 5}))(t).ReadAsync(q, got, gate.Event))(t)
+		e := must(must(cl.Upload(q, []int32{4, 5}))(t).ReadAsync(q, got, gate.Event()))(t)
 		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Millisecond)
 		defer cancel()
 		wantError(t, e.Wait(ctx), context.DeadlineExceeded)
-		wantError(t, gate.Wait(ctx), context.DeadlineExceeded)
-		if e.Status() <= cl.StatusComplete || gate.Status() != cl.StatusSubmitted {
-			t.Errorf("behind the gate (%v) the read is %v", gate.Status(), e.Status())
+		wantError(t, gate.Event().Wait(ctx), context.DeadlineExceeded)
+		if e.Status() <= cl.StatusComplete || gate.Event().Status() != cl.StatusSubmitted {
+			t.Errorf("behind the gate (%v) the read is %v", gate.Event().Status(), e.Status())
 		}
 		check(t, gate.Complete())
 		check(t, e.Wait(t.Context()))
@@ -98,15 +99,61 @@ func TestFailedGateFailsItsCommands(t *testing.T) {
 		needGates(t, c)
 		q, gate, cause := must(c.NewQueue())(t), must(c.NewUserEvent())(t), errors.New("no input")
 		b := must(cl.Upload(q, []int32{1}))(t)
-		e := must(b.WriteAsync(q, []int32{2}, gate.Event))(t)
+		e := must(b.WriteAsync(q, []int32{2}, gate.Event()))(t)
 		check(t, gate.Fail(cause))
-		wantError(t, gate.Wait(t.Context()), cause)
+		wantError(t, gate.Event().Wait(t.Context()), cause)
 		var call *cl.CallError
 		if err := e.Wait(t.Context()); !errors.As(err, &call) || call.Call != "clEnqueueWriteBuffer" || e.Status() != cl.StatusFailed {
 			t.Errorf("the write is %v, with the error %v", e.Status(), err)
 		}
-		wantError(t, errOf(q.Marker(gate.Event)), cause, "wait list")
+		wantError(t, errOf(q.Marker(gate.Event())), cause, "wait list")
 		q.Release()
+	})
+}
+
+// A failed command ends at once, while the one that it was ordered after still runs.
+func TestFailedCommandHidesNoEarlierOne(t *testing.T) {
+	c := open(t)
+	needGates(t, c)
+	const steps = 1 << 22
+	slow := must(c.BuildKernel(`kernel void slow(global volatile int *v, int n) { for (int i = 0; i < n; i++) v[0] += 1; }`, "slow"))(t)
+	if on(c, "rusticl") {
+		t.Skip("llvmpipe cuts long loops short")
+	}
+	q, q2 := c.Queue(), must(c.NewQueue())(t)
+	for _, gated := range []*cl.Queue{q, q2} {
+		b, gate, bystander := must(cl.NewBuffer[int32](c, 1))(t), must(c.NewUserEvent())(t), must(c.NewUserEvent())(t)
+		check(t, q.Launch(slow, cl.Range(1), b, steps))
+		write := must(b.WriteAsync(gated, []int32{-1}, gate.Event()))(t)
+		check(t, gate.Fail(nil))
+		wantError(t, errOf(q2.Marker(write)), clerrors.ExecStatusErrorForEventsInWaitList, "wait list")
+		wantError(t, write.Wait(t.Context()), clerrors.ExecStatusErrorForEventsInWaitList)
+		wantError(t, bystander.Complete(), cl.ErrInvalid, "another user event")
+		wantContents(t, q, b, []int32{steps})
+		wantContents(t, q2, b, []int32{steps})
+	}
+}
+
+func TestGateThatNothingAwaitsFailsAlone(t *testing.T) {
+	c := open(t, cl.WithDriver(newFake(t)))
+	used, unused := must(c.NewUserEvent())(t), must(c.NewUserEvent())(t)
+	e := must(c.Queue().Marker(used.Event()))(t)
+	must(c.Queue().Marker(must(c.NewUserEvent())(t).Event()))(t).OnComplete(func(error) {}) // its gate is dropped
+	runtime.GC()
+	check(t, unused.Fail(nil))
+	check(t, used.Complete())
+	check(t, e.Wait(t.Context()))
+}
+
+func TestStatusDoesNotWaitForAGate(t *testing.T) {
+	eachDriver(t, func(t *testing.T, c *cl.Context) {
+		gate := must(c.NewUserEvent())(t)
+		e := must(c.Queue().Marker(gate.Event()))(t)
+		if s := e.Status(); s <= cl.StatusComplete {
+			t.Errorf("behind the gate the marker is %v", s)
+		}
+		check(t, gate.Complete())
+		check(t, e.Wait(t.Context()))
 	})
 }
 
@@ -115,7 +162,7 @@ func TestFailureReachesOneWaiterOrFinish(t *testing.T) {
 		q, b := c.Queue(), must(cl.Upload(c.Queue(), []int32{1}))(t)
 		fail := func() *cl.Event {
 			gate := must(c.NewUserEvent())(t)
-			e := must(b.WriteAsync(q, []int32{2}, gate.Event))(t)
+			e := must(b.WriteAsync(q, []int32{2}, gate.Event()))(t)
 			check(t, gate.Fail(nil))
 			return e
 		}
@@ -188,7 +235,7 @@ func TestDroppedEventsAreReleased(t *testing.T) {
 
 func TestDroppedGateFails(t *testing.T) {
 	c := open(t, cl.WithDriver(newFake(t)))
-	e := must(c.Queue().Marker(must(c.NewUserEvent())(t).Event))(t)
+	e := must(c.Queue().Marker(must(c.NewUserEvent())(t).Event()))(t)
 	eventually(t, "the marker fails", func() bool { return e.Status() == cl.StatusFailed })
 	if e.Wait(t.Context()) == nil {
 		t.Error("the marker has no error")

@@ -87,7 +87,7 @@ var jobSteps = []func(j *job) error{
 		if err != nil {
 			return err
 		}
-		if _, err := j.x.WriteAsync(j.q2, j.lend(repeat[float32](10, jobSize)), gate.Event); err != nil {
+		if _, err := j.x.WriteAsync(j.q2, j.lend(repeat[float32](10, jobSize)), gate.Event()); err != nil {
 			return err
 		}
 		if err := j.launch(j.q); err != nil {
@@ -249,7 +249,7 @@ func TestLostDevice(t *testing.T) {
 func TestFailedGateStopsEveryStep(t *testing.T) {
 	eachFake(t, func(t *testing.T, c *cl.Context) {
 		fresh, gate := must(cl.NewBuffer[int32](c, 8))(t), must(c.NewUserEvent())(t)
-		read := must(fresh.ReadAsync(c.Queue(), make([]int32, 8), gate.Event))(t)
+		read := must(fresh.ReadAsync(c.Queue(), make([]int32, 8), gate.Event()))(t)
 		check(t, gate.Fail(nil))
 		wantError(t, read.Wait(context.Background()), clerrors.ExecStatusErrorForEventsInWaitList)
 		_ = c.Queue().Finish()
@@ -262,7 +262,7 @@ func TestFailedGateLeavesNoStaleData(t *testing.T) {
 		q := c.Queue()
 		must(cl.Upload(q, ramp[int32](1, 8)))(t).Release()
 		fresh, gate := must(cl.NewBuffer[int32](c, 8))(t), must(c.NewUserEvent())(t)
-		must(fresh.ReadAsync(q, make([]int32, 8), gate.Event))(t)
+		must(fresh.ReadAsync(q, make([]int32, 8), gate.Event()))(t)
 		check(t, gate.Fail(nil))
 		_ = q.Finish()
 		wantContents(t, q, fresh, make([]int32, 8))
@@ -274,7 +274,7 @@ func TestFailureStaysWithItsBuffer(t *testing.T) {
 	eachFake(t, func(t *testing.T, c *cl.Context) {
 		q, q2 := c.Queue(), must(c.NewQueue())(t)
 		doomed, gate := must(cl.NewBuffer[int32](c, 8, cl.NoZero()))(t), must(c.NewUserEvent())(t)
-		must(doomed.WriteAsync(q, ramp[int32](0, 8), gate.Event))(t)
+		must(doomed.WriteAsync(q, ramp[int32](0, 8), gate.Event()))(t)
 		check(t, gate.Fail(nil))
 		doomed.Release()
 

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"image"
 	"image/draw"
+	"reflect"
 )
 
 // pixels is the memory of a Go image.
@@ -19,29 +20,20 @@ type pixels struct {
 func pixelsOf(m image.Image) (p pixels, ok bool, err error) {
 	var bounds image.Rectangle
 	var pixelSize int
+	if v := reflect.ValueOf(m); m == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+		return p, true, errNil("Go image")
+	}
 	switch m := m.(type) {
-	case nil:
 	case *image.RGBA:
-		if m != nil {
-			p, bounds, pixelSize = pixels{format: FormatRGBA8, bytes: m.Pix, stride: m.Stride}, m.Rect, 4
-		}
+		p, bounds, pixelSize = pixels{format: FormatRGBA8, bytes: m.Pix, stride: m.Stride}, m.Rect, 4
 	case *image.NRGBA:
-		if m != nil {
-			p, bounds, pixelSize = pixels{format: FormatRGBA8, bytes: m.Pix, stride: m.Stride}, m.Rect, 4
-		}
+		p, bounds, pixelSize = pixels{format: FormatRGBA8, bytes: m.Pix, stride: m.Stride}, m.Rect, 4
 	case *image.Gray:
-		if m != nil {
-			p, bounds, pixelSize = pixels{format: FormatGray8, bytes: m.Pix, stride: m.Stride}, m.Rect, 1
-		}
+		p, bounds, pixelSize = pixels{format: FormatGray8, bytes: m.Pix, stride: m.Stride}, m.Rect, 1
 	case *image.Gray16:
-		if m != nil {
-			p, bounds, pixelSize = pixels{format: FormatGray16, bytes: m.Pix, stride: m.Stride}, m.Rect, 2
-		}
+		p, bounds, pixelSize = pixels{format: FormatGray16, bytes: m.Pix, stride: m.Stride}, m.Rect, 2
 	default:
 		return p, false, nil
-	}
-	if pixelSize == 0 {
-		return p, true, errNil("Go image")
 	}
 	if bounds.Empty() {
 		return p, true, invalidf("the Go image is empty")
@@ -87,7 +79,7 @@ func (p *pixels) convert(src *pixels) {
 // NRGBA, Gray or Gray16 keeps its values, premultiplied or not; any other type,
 // such as a decoded JPEG, is converted to RGBA.
 func UploadImage(q *Queue, src image.Image, opts ...MemoryOption) (*Image, error) {
-	p, err := readablePixels(src)
+	p, err := q.readablePixels(src)
 	if err != nil {
 		return nil, q.locate(err)
 	}
@@ -105,9 +97,14 @@ func UploadImage(q *Queue, src image.Image, opts ...MemoryOption) (*Image, error
 	return img, nil
 }
 
-func readablePixels(src image.Image) (pixels, error) {
+func (q *Queue) readablePixels(src image.Image) (pixels, error) {
 	p, ok, err := pixelsOf(src)
 	if !ok {
+		// Before converting it: an image.Uniform has no end.
+		size := src.Bounds().Size()
+		if err := q.Context().checkImage(&ImageSpec{Format: FormatRGBA8, Width: size.X, Height: size.Y}); err != nil {
+			return p, err
+		}
 		rgba := image.NewRGBA(src.Bounds())
 		draw.Draw(rgba, rgba.Rect, src, rgba.Rect.Min, draw.Src)
 		p, _, err = pixelsOf(rgba)
@@ -117,7 +114,7 @@ func readablePixels(src image.Image) (pixels, error) {
 
 // Upload is [UploadImage] over an image of src's size and format.
 func (img *Image) Upload(q *Queue, src image.Image) error {
-	p, err := readablePixels(src)
+	p, err := q.readablePixels(src)
 	if err != nil {
 		return q.locate(err)
 	}

@@ -3,7 +3,6 @@ package cl
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"reflect"
 	"slices"
 
@@ -76,6 +75,18 @@ func (s *ImageSpec) bounds() Box {
 	return Box{Width: s.Width, Height: s.Height, Depth: max(s.Depth, s.Layers, 1)}
 }
 
+// leastSize returns the image's bytes, or fewer for an uncommon format.
+func (s *ImageSpec) leastSize() int {
+	pixel := max(scalars[channelScalars[s.Format.Type]].size, 1)
+	switch s.Format.Order {
+	case api.RG, api.RA:
+		pixel *= 2
+	case api.RGBA, api.BGRA, api.ARGB, api.ABGR, api.SRGBA, api.SBGRA:
+		pixel *= 4
+	}
+	return mulAdd(s.bounds().pixels(), pixel, 0)
+}
+
 func (s *ImageSpec) checkLimits(d *Device) error {
 	i := d.info()
 	limit := ImageSpec{Width: i.MaxImage2DWidth, Height: i.MaxImage2DHeight, Layers: i.MaxImageArraySize}
@@ -129,10 +140,8 @@ func (c *Context) NewImage(spec ImageSpec, opts ...MemoryOption) (*Image, error)
 	if err := c.checkImage(&spec); err != nil {
 		return nil, c.locate(err)
 	}
-	o, bounds := mergeOptions(opts), spec.bounds()
-	const typicalPixel = 4
-	size := min(mulAdd(bounds.pixels(), typicalPixel, 0), math.MaxInt32)
-	img, err := c.adoptImage(recipe{tag: o.tag, size: size, mem: newStorage()}, &spec, func() (api.Mem, error) { return c.createImage(&spec) })
+	o := mergeOptions(opts)
+	img, err := c.adoptImage(recipe{tag: o.tag, size: spec.leastSize(), mem: newStorage()}, &spec, func() (api.Mem, error) { return c.createImage(&spec) })
 	if err == nil {
 		img.blank = o.blank(1)
 	}
@@ -155,7 +164,7 @@ func (c *Context) checkImage(spec *ImageSpec) error {
 			return err
 		}
 	}
-	return nil
+	return c.checkAllocation(spec.leastSize())
 }
 
 func (c *core) createImage(s *ImageSpec) (api.Mem, error) {

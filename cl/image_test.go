@@ -75,6 +75,7 @@ func TestImageCommands(t *testing.T) {
 		wantError(t, cl.FillImage(q, a, column, [4]int32{}), cl.ErrInvalid, "float32")
 		wantError(t, cl.ReadImage(q, a, column, make([]byte, 7)), cl.ErrInvalid, "8 elements")
 		wantError(t, cl.ReadImage(q, a, column, make([]float32, 2)), cl.ErrInvalid, "float32")
+		wantError(t, a.Copy(q, 0, 0, 0, a, cl.Box{X: 1, Width: 2, Height: 1}), cl.ErrInvalid, "overlap")
 		wantError(t, b.Copy(q, 0, 1, 0, a, column), cl.ErrInvalid, "not within")
 		wantError(t, errOf(c.NewImage(cl.ImageSpec{Format: cl.FormatRGBA8, Width: 1 << 30, Height: 1})), cl.ErrInvalid, "width", "limit")
 		wantError(t, errOf(c.NewImage(cl.ImageSpec{Format: cl.FormatRGBA8, Width: 1, Depth: 1})), cl.ErrInvalid, "no kind")

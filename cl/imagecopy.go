@@ -20,6 +20,16 @@ func (b Box) origin() [3]int { return [3]int{b.X, b.Y, b.Z} }
 func (b Box) region() [3]int { return [3]int{b.Width, b.Height, cmp.Or(b.Depth, 1)} }
 func (b Box) pixels() int    { return mulAdd(mulAdd(b.Width, b.Height, 0), b.region()[2], 0) }
 
+// overlaps compares two boxes of one size.
+func (b Box) overlaps(other Box) bool {
+	for i, n := range b.region() {
+		if gap := b.origin()[i] - other.origin()[i]; max(gap, -gap) >= n {
+			return false
+		}
+	}
+	return true
+}
+
 // usableBox checks that q may be given img, and that b lies within it.
 func (q *Queue) usableBox(img *Image, b Box) error {
 	if err := q.usable(img.self(), "image"); err != nil {
@@ -167,11 +177,15 @@ func (cmd *command) zeroImage(s *storage) error {
 }
 
 // Copy copies the pixels in box of src, which has the same format, so that the
-// first lands at (x, y, z). Like a launch, it does not wait.
+// first lands at (x, y, z). The two must not overlap.
+// Like a launch, it does not wait.
 func (img *Image) Copy(q *Queue, x, y, z int, src *Image, box Box) error {
 	to := Box{x, y, z, box.Width, box.Height, box.Depth}
 	if err := cmp.Or(q.usableBox(src, box), q.usableBox(img, to)); err != nil {
 		return err
+	}
+	if img.obj == src.obj && box.overlaps(to) {
+		return q.locate(errOverlap)
 	}
 	return q.enqueueBox(box, []access{src.access(false), img.access(true)}, func(cmd *command) error {
 		origin, region := cmd.box(box)

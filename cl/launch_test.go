@@ -134,6 +134,14 @@ func TestVectors(t *testing.T) {
 	})
 }
 
+func TestWrappedStructsMustBeAligned(t *testing.T) {
+	c := open(t)
+	type body struct{ Position, Velocity cl.Vec4[float32] }
+	k := must(c.BuildKernel(`kernel void move(global body *b) { b->Position += b->Velocity; }`, "move", cl.DeclareStruct[body]("body")))(t)
+	unaligned := must(cl.WrapSlice(c, make([]float32, 64)[1:]))(t)
+	wantError(t, c.Queue().Launch(k, cl.Range(1), unaligned), cl.ErrInvalid, "aligned to 32")
+}
+
 func TestNullAndEmptyArguments(t *testing.T) {
 	eachDriver(t, func(t *testing.T, c *cl.Context) {
 		q, k, out := c.Queue(), suiteKernel(t, c, "is_null"), must(cl.NewBuffer[int32](c, 1))(t)

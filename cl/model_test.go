@@ -126,7 +126,7 @@ var modelOps = []struct {
 			return err
 		}
 		data := u.values(v.Len())
-		if err = u.track(v.WriteAsync(u.queue(), data, gate.Event)); err == nil {
+		if err = u.track(v.WriteAsync(u.queue(), data, gate.Event())); err == nil {
 			copy(v.want, data)
 		}
 		runtime.Gosched()

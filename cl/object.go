@@ -97,6 +97,13 @@ func (o *object) drop() {
 	}
 }
 
+// dropLater is drop for a caller who may have locked a queue.
+func (o *object) dropLater() {
+	if o.state.Add(^uint64(0))&holdMask == 0 {
+		o.ctx.busy.Go(o.unheld)
+	}
+}
+
 // revoke releases generation gen on behalf of a user who has not.
 func (o *object) revoke(gen uint64) bool {
 	if gen%2 == 0 || !o.advance(gen, generation) {

@@ -44,7 +44,7 @@ func TestReleasedBufferKeepsItsDataForAGatedRead(t *testing.T) {
 		needGates(t, c)
 		a, got := c.Queue(), make([]int32, 64)
 		old, gate := must(cl.Upload(a, repeat[int32](1, 64)))(t), must(c.NewUserEvent())(t)
-		read := must(old.ReadAsync(a, got, gate.Event))(t)
+		read := must(old.ReadAsync(a, got, gate.Event()))(t)
 		old.Release()
 		b := must(c.NewQueue())(t)
 		fresh := must(cl.Upload(b, repeat[int32](2, 64)))(t) // must not wait for the gate
@@ -78,7 +78,7 @@ func TestGateHoldsBackOnlyWhatDependsOnIt(t *testing.T) {
 		early, input := must(cl.NewBuffer[int32](c, 2))(t), must(cl.Upload(a, []int32{5, 6}))(t)
 		check(t, early.Fill(a, 3))
 		got := make([]int32, 2)
-		gated := must(input.ReadAsync(a, got, gate.Event))(t)
+		gated := must(input.ReadAsync(a, got, gate.Event()))(t)
 		wantContents(t, b, early, []int32{3, 3}) // filled before the gate
 		wantContents(t, b, input, []int32{5, 6}) // two reads do not conflict
 		overwrite := must(input.WriteAsync(b, []int32{7, 8}))(t)
@@ -94,7 +94,7 @@ func TestBarrierHoldsAnOutOfOrderQueue(t *testing.T) {
 		needGates(t, c)
 		q, gate := outOfOrderQueue(t, c), must(c.NewUserEvent())(t)
 		b := must(cl.NewBuffer[int32](c, 1, cl.NoZero()))(t)
-		must(q.Barrier(gate.Event))(t)
+		must(q.Barrier(gate.Event()))(t)
 		e := must(b.WriteAsync(q, []int32{1}))(t)
 		if e.Status() == cl.StatusComplete {
 			t.Error("the write passed the barrier")

@@ -14,6 +14,11 @@ const minSweep = 64
 func (q *queue) tidy() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	q.trim()
+}
+
+// trim is tidy for a caller who has the lock.
+func (q *queue) trim() {
 	for len(q.pending) > 0 && q.pending[0].finished.Load() {
 		q.remove(q.pending[0])
 		q.pending[0] = nil

@@ -92,7 +92,7 @@ func (c *core) unpinHostMemory(m hostMemory) {
 	c.releaseMem(m.s)
 }
 
-// A pinnedIndex finds the Pinned that a slice is part of.
+// A pinnedIndex finds the Pinned or fine-grained SVM that a slice is part of.
 type pinnedIndex struct {
 	used   atomic.Bool
 	mu     sync.RWMutex
@@ -131,7 +131,7 @@ func (x *pinnedIndex) remove(start unsafe.Pointer) {
 	}
 }
 
-// hold returns the object of the Pinned around host, held, or nil if there is none.
+// hold returns the object around host, held, or nil if there is none.
 func (x *pinnedIndex) hold(host unsafe.Pointer) *object {
 	if !x.used.Load() {
 		return nil

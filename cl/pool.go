@@ -58,7 +58,9 @@ func newPool(c *core, cfg *config) *memory.Allocator[*storage] {
 	if cfg.poolLimit != 0 {
 		limit = cfg.poolLimit
 	}
-	return memory.New(poolBackend{c}, memory.Config{MaxCached: limit, MaxBlock: int(largest), Logger: cfg.logger})
+	// A kernel is given the whole block, which a constant pointer may not exceed.
+	constant := int(min(c.devices[0].info().ConstantMemory, largest))
+	return memory.New(poolBackend{c}, memory.Config{MaxCached: limit, MaxBlock: int(largest), Boundary: constant, Logger: cfg.logger})
 }
 
 // allocate takes a block from the pool.
@@ -83,8 +85,8 @@ func (c *Context) allocate(size int, tag string) (ref, error) {
 // recycle returns a released block to the pool. Its history goes with it, which
 // orders the next user's commands after the last one's.
 func (s *storage) recycle() {
-	if c := s.obj.ctx; c.gates.Load() > 0 || c.gateFailed.Load() {
-		// Those may wait for a user event, or fail with one, and the next user must not.
+	if c := s.obj.ctx; c.gates.Load() > 0 {
+		// Those may be waiting for a user event, and the next user must not.
 		c.whenIdle(&s.history, s.block.Unref)
 		return
 	}

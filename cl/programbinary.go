@@ -38,6 +38,7 @@ func (s *savedProgram) visit(c *progcache.Codec) {
 			progcache.String(c, &p.Builtin)
 			progcache.Int(c, &p.Size)
 			progcache.Bool(c, &p.ReadOnly)
+			progcache.Bool(c, &p.Constant)
 		})
 	})
 }

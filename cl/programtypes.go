@@ -84,7 +84,7 @@ func parseParam(words []string, typedefs map[string]string) Param {
 	case has("local"):
 		p.Kind = ParamLocal
 	default:
-		p.Kind, p.ReadOnly = ParamBuffer, has("const") || has("constant")
+		p.Kind, p.Constant, p.ReadOnly = ParamBuffer, has("constant"), has("const") || has("constant")
 	}
 	return p
 }

@@ -27,10 +27,35 @@ type placement struct {
 	first, end           int
 }
 
-// origin returns the corner of a block in an array that starts offset bytes into its memory.
-func (p placement) origin(offset int) [3]int {
-	at := offset + p.first
-	return [3]int{at % p.rowPitch, at % p.slicePitch / p.rowPitch, at / p.slicePitch}
+// shifted returns the placement in an array that starts offset bytes into its memory.
+func (p placement) shifted(offset int) placement {
+	p.first, p.end = p.first+offset, p.end+offset
+	return p
+}
+
+func (p placement) origin() [3]int {
+	return [3]int{p.first % p.rowPitch, p.first % p.slicePitch / p.rowPitch, p.first / p.slicePitch}
+}
+
+// row returns where the block's i-th row starts, counting through its slices.
+func (p placement) row(i int, region [3]int) int {
+	return p.first + i/region[1]*p.slicePitch + i%region[1]*p.rowPitch
+}
+
+// rowsOverlap walks the rows of two blocks in step. They may interleave without touching.
+func rowsOverlap(a, b placement, region [3]int) bool {
+	rows := region[1] * region[2]
+	for i, j := 0, 0; i < rows && j < rows && a.first < b.end && b.first < a.end; {
+		switch gap := a.row(i, region) - b.row(j, region); {
+		case gap <= -region[0]:
+			i++
+		case gap >= region[0]:
+			j++
+		default:
+			return true
+		}
+	}
+	return false
 }
 
 func (r *Rect) depth() int  { return cmp.Or(r.Depth, 1) }
@@ -98,7 +123,7 @@ func (q *Queue) moveRect(r *resource, t *transfer, device, host placement, regio
 		if t.toDevice {
 			call, enqueue = "clEnqueueWriteBufferRect", cmd.q.drv.EnqueueWriteBufferRect
 		}
-		cmd.boxes = [3][3]int{device.origin(r.obj.mem.offset), host.origin(0), region}
+		cmd.boxes = [3][3]int{device.shifted(r.obj.mem.offset).origin(), host.origin(), region}
 		return cmd.step(call, enqueue(cmd.q.handle, r.obj.mem.handle, blocking, &cmd.boxes[0], &cmd.boxes[1], &cmd.boxes[2],
 			device.rowPitch, device.slicePitch, host.rowPitch, host.slicePitch, t.host, cmd.wait, cmd.event()))
 	})
@@ -106,19 +131,29 @@ func (q *Queue) moveRect(r *resource, t *transfer, device, host placement, regio
 }
 
 // CopyRect copies a block of src, at r.From, to b at r.To, on the device. The
-// two must not overlap, and within one buffer they have the same pitches.
-// Like a launch, it does not wait.
+// two must not overlap. Like a launch, it does not wait.
 func (b *Buffer[T]) CopyRect(q *Queue, src *Buffer[T], r Rect) error {
 	from, to, region, err := r.placeBoth(src.Len(), b.Len(), sizeOf[T]())
 	if err := cmp.Or(q.usable(b.self(), "buffer"), q.usable(src.self(), "source buffer"), err); err != nil {
 		return q.locate(err)
 	}
 	s, d := src.obj.mem, b.obj.mem
-	return q.enqueue([]access{src.access(false), b.access(true)}, func(cmd *command) error {
+	from, to = from.shifted(s.offset), to.shifted(d.offset)
+	shared := !r.empty() && sameAllocation(&src.resource, &b.resource)
+	if shared && rowsOverlap(from, to, region) {
+		return q.locate(errOverlap)
+	}
+	return q.enqueue([]access{src.access(false), b.access(true)}, func(cmd *command) (err error) {
 		if r.empty() {
 			return nil
 		}
-		cmd.boxes = [3][3]int{from.origin(s.offset), to.origin(d.offset), region}
+		if shared && (from.rowPitch != to.rowPitch || from.slicePitch != to.slicePitch) { // which drivers refuse
+			for i := 0; err == nil && i < region[1]*region[2]; i++ {
+				err = cmd.copy(d.handle, to.row(i, region), s.handle, from.row(i, region), region[0])
+			}
+			return err
+		}
+		cmd.boxes = [3][3]int{from.origin(), to.origin(), region}
 		return cmd.step("clEnqueueCopyBufferRect", cmd.q.drv.EnqueueCopyBufferRect(cmd.q.handle, s.handle, d.handle,
 			&cmd.boxes[0], &cmd.boxes[1], &cmd.boxes[2], from.rowPitch, from.slicePitch, to.rowPitch, to.slicePitch, cmd.wait, cmd.event()))
 	})

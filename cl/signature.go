@@ -30,6 +30,8 @@ type Param struct {
 	// ReadOnly is set for a pointer to const or constant memory, and for a
 	// read_only image or pipe.
 	ReadOnly bool `json:"read_only,omitzero"`
+	// Constant is set for a pointer to constant memory.
+	Constant bool `json:"constant,omitzero"`
 }
 
 // A ParamKind says what sort of argument a parameter takes.
@@ -68,6 +70,8 @@ func (p Param) String() string { return strings.TrimSpace(p.declaredType() + " "
 func (p Param) declaredType() string {
 	name := cmp.Or(p.Type, "?")
 	switch {
+	case p.Constant:
+		return "constant " + name + "*"
 	case p.Kind == ParamBuffer && p.ReadOnly:
 		return "global const " + name + "*"
 	case p.Kind == ParamBuffer:
@@ -134,8 +138,8 @@ func readParam(drv api.Driver, kernel api.Kernel, index uint32) (p Param, err er
 	case space == api.KernelArgAddressPrivate:
 		p.Kind = ParamValue
 	default:
-		p.Kind = ParamBuffer
-		p.ReadOnly = space == api.KernelArgAddressConstant || qualifiers&api.KernelArgTypeConst != 0
+		p.Kind, p.Constant = ParamBuffer, space == api.KernelArgAddressConstant
+		p.ReadOnly = p.Constant || qualifiers&api.KernelArgTypeConst != 0
 	}
 	if e, ok := builtin(p.Type); ok {
 		p.Builtin, p.Size = p.Type, e.size

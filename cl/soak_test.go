@@ -192,7 +192,7 @@ func TestNeverReleasing(t *testing.T) {
 			c := must(cl.Open(cl.WithDriver(fake)))(t)
 			v := must(cl.Upload(c.Queue(), ramp[int32](0, 4)))(t)
 			must(c.Queue().LaunchAsync(suiteKernel(t, c, "add"), cl.Range(4), v, 1))(t)
-			must(v.WriteAsync(c.Queue(), ramp[int32](0, 4), must(c.NewUserEvent())(t).Event))(t)
+			must(v.WriteAsync(c.Queue(), ramp[int32](0, 4), must(c.NewUserEvent())(t).Event()))(t)
 		}()
 		eventually(t, "the dropped context has released all", func() bool { return len(fake.Handles()) == 0 })
 	})

@@ -22,11 +22,10 @@ type storage struct {
 	address uintptr // of the Go memory beneath, if any
 	gl      bool
 
-	// A sub-buffer's place in its root, in bytes, and the root's generation.
-	offset, size int
-	rootGen      uint64
-	part
-	parts []*storage // in the root: the sub-buffers that have one
+	// A sub-buffer has its place in the root, and the root's generation.
+	region
+	rootGen uint64
+	parts   map[region]*part // in the root
 
 	// A pooled block is one object for all of its users.
 	obj   *object
@@ -59,6 +58,9 @@ func (s *storage) quiesce() {
 // the commands that are already enqueued.
 func (c *core) releaseMem(s *storage) {
 	s.quiesce()
+	for _, p := range s.parts {
+		c.releaseHandle(p.handle)
+	}
 	c.releaseHandle(s.handle)
 }
 
@@ -134,7 +136,7 @@ func (r *resource) lend() *storage {
 	}
 	defer r.drop()
 	c, a, s := r.obj.ctx, r.access(true), r.obj.mem
-	if !a.stillBlank() && s.offset == 0 {
+	if !a.stillBlank() && s == s.root {
 		return s
 	}
 	lent, err := c.prepareToLend(a)
@@ -155,7 +157,9 @@ func (c *core) prepareToLend(a access) (*storage, error) {
 		return nil, err
 	}
 	lent, err := cmd.argumentFor(a.obj.mem, nil)
-	a.obj.mem.lent = err == nil
+	if p := a.obj.mem.root.parts[a.obj.mem.region]; p != nil {
+		p.lentTo = ref{obj: a.obj, gen: a.gen}
+	}
 	_, err = cmd.end(nil, err)
 	return lent, cmp.Or(err, q.finish())
 }

@@ -2,7 +2,6 @@ package cl
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"unsafe"
@@ -11,16 +10,25 @@ import (
 )
 
 // A sub-buffer is a view: commands reach it through its root's handle and an
-// offset. Only a kernel needs a driver's object for it, which is made then.
-//
-// That matters because NVIDIA's driver crashes in clReleaseMemObject once two
-// sub-buffers that partly overlap have both been used. There, making one
-// destroys those in its way.
+// offset. Only a kernel needs a driver's object for it. That is made then, and
+// stays with the root, because drivers are fragile here: PoCL 7 aborts when
+// these objects come and go quickly, and NVIDIA's driver crashes in
+// clReleaseMemObject once two that partly overlap have both been used.
 
-// part is the driver's object for a sub-buffer. The root's owner guards it.
+// maxParts is how many of those objects a root keeps before it starts afresh.
+const maxParts = 1024
+
+// A region is a sub-buffer's place in its root, in bytes.
+type region struct{ offset, size int }
+
+func (r region) overlaps(other region) bool {
+	return r.offset < other.offset+other.size && other.offset < r.offset+r.size
+}
+
+// A part is the driver's object for a region. The root's owner guards it.
 type part struct {
-	arg  *storage // stands for the object in kernels' slots; nil if there is none
-	lent bool     // the user has its handle
+	storage
+	lentTo ref // the sub-buffer whose Handle it is
 }
 
 // Sub returns n elements from offset as a buffer of their own, which shares b's
@@ -52,9 +60,9 @@ func (b *Buffer[T]) Sub(offset, n int) (*Buffer[T], error) {
 
 // subBuffer needs parent held.
 func (c *Context) subBuffer(parent *resource, offset, size int) (ref, error) {
-	owner, whole, core := parent.obj, parent.access(false), c.core
+	owner, whole := parent.obj, parent.access(false)
 	root := owner.mem.root
-	s := &storage{root: root, handle: root.handle, rootGen: whole.tenancy(), offset: owner.mem.offset + offset, size: size}
+	s := &storage{root: root, handle: root.handle, rootGen: whole.tenancy(), region: region{owner.mem.offset + offset, size}}
 	for _, d := range c.devices {
 		if align := d.info().BaseAlignment; align > 0 && s.offset%align != 0 {
 			return ref{}, invalidf("the sub-buffer starts at byte %d, and %s needs an alignment of %d bytes", s.offset, d.Name(), align)
@@ -62,61 +70,59 @@ func (c *Context) subBuffer(parent *resource, offset, size int) (ref, error) {
 	}
 	return c.create(recipe{kind: "sub-buffer", mem: s, build: func() (func(), error) {
 		owner.holdAgain()
-		destroy := func() {
-			if q := root.lock(); q != nil {
-				core.destroyPart(s)
-				q.mu.Unlock()
-			}
-			owner.drop()
-		}
-		if core.devices[0].nvidia() && s.offset != 0 {
-			// The driver's object would outlive its release, unknown to us.
-			return func() { core.whenIdle(&root.history, destroy) }, nil
-		}
-		return destroy, nil
+		return owner.drop, nil
 	}})
 }
 
 // argumentFor returns what a kernel is given for s. others are the launch's
-// accesses, whose objects must stay.
+// accesses, whose parts must stay.
 func (cmd *command) argumentFor(s *storage, others []access) (*storage, error) {
-	switch {
-	case s.offset == 0:
-		return s.root, nil
-	case s.arg != nil:
-		return s.arg, nil
+	root := s.root
+	if s == root || s.offset == 0 && cmd.q.device.nvidia() { // one part less to overlap
+		return root, nil
 	}
-	if cmd.q.device.nvidia() {
-		if err := cmd.clearWayFor(s, others); err != nil {
-			return nil, err
-		}
+	if p := root.parts[s.region]; p != nil {
+		return &p.storage, nil
 	}
-	region := &api.BufferRegion{Origin: s.offset, Size: s.size}
-	handle, err := cmd.q.drv.CreateSubBuffer(s.handle, 0, api.BufferCreateTypeRegion, unsafe.Pointer(region))
+	if err := cmd.clearWayFor(s, others); err != nil {
+		return nil, err
+	}
+	where := &api.BufferRegion{Origin: s.offset, Size: s.size}
+	handle, err := cmd.q.drv.CreateSubBuffer(root.handle, 0, api.BufferCreateTypeRegion, unsafe.Pointer(where))
 	if err != nil {
 		return nil, err
 	}
-	s.arg = &storage{handle: handle}
-	if s.root.address != 0 {
-		s.arg.address = s.root.address + uintptr(s.offset)
+	p := &part{storage: storage{handle: handle}}
+	if root.address != 0 {
+		p.address = root.address + uintptr(s.offset)
 	}
-	s.root.parts = append(s.root.parts, s)
-	return s.arg, nil
+	if root.parts == nil {
+		root.parts = map[region]*part{}
+	}
+	root.parts[s.region] = p
+	return &p.storage, nil
 }
 
-// clearWayFor destroys the objects that partly overlap s. The command must have
-// been ordered as a write, so that it comes after all that used them.
+// clearWayFor destroys the parts that a new one for s must not meet. On NVIDIA
+// the command has been ordered as a write, after all that used them.
 func (cmd *command) clearWayFor(s *storage, others []access) error {
-	q := cmd.q
-	var doomed []*storage
-	for _, p := range s.root.parts {
-		if p.offset >= s.offset+s.size || s.offset >= p.offset+p.size || p.offset == s.offset && p.size == s.size {
+	q, parts := cmd.q, s.root.parts
+	nvidia, full := q.device.nvidia(), len(parts) >= maxParts
+	if !nvidia && !full {
+		return nil
+	}
+	var doomed []region
+	for r, p := range parts {
+		clash := nvidia && r.overlaps(s.region)
+		if !clash && !full {
 			continue
 		}
-		if p.lent || q.ctx.gates.Load() > 0 || slices.ContainsFunc(others, func(a access) bool { return a.obj.mem == p }) {
+		inUse := func(a access) bool { return a.obj.mem.root == s.root && a.obj.mem.region == r }
+		if !p.lentTo.live() && q.ctx.gates.Load() == 0 && !slices.ContainsFunc(others, inUse) {
+			doomed = append(doomed, r)
+		} else if clash {
 			return fmt.Errorf("%w; pass the parent and an offset instead", q.device.unsupported("sub-buffers that partly overlap, in kernels at the same time"))
 		}
-		doomed = append(doomed, p)
 	}
 	if len(doomed) == 0 {
 		return nil
@@ -124,21 +130,14 @@ func (cmd *command) clearWayFor(s *storage, others []access) error {
 	var err error
 	for _, e := range cmd.held {
 		e.conclude()
-		err = errors.Join(err, e.err)
+		err = cmp.Or(err, e.err)
 	}
 	if err := cmp.Or(err, q.finishInDriver()); err != nil {
 		return err
 	}
-	for _, p := range doomed {
-		q.ctx.destroyPart(p)
+	for _, r := range doomed {
+		q.ctx.releaseHandle(parts[r].handle)
+		delete(parts, r)
 	}
 	return nil
-}
-
-func (c *core) destroyPart(s *storage) {
-	if s.arg != nil {
-		c.releaseHandle(s.arg.handle)
-		s.part = part{}
-		s.root.parts = slices.DeleteFunc(s.root.parts, func(p *storage) bool { return p == s })
-	}
 }

@@ -55,10 +55,16 @@ func newSVM[T any](c *Context, n int, o MemoryOption, fine bool) (*SVM[T], error
 		}
 		// Unlike a memory object's release, this does not wait for commands.
 		free := func() { core.logFailure(core.drv.SVMFree(core.handle, s.svm)) }
-		return func() { core.whenIdle(&s.history, free) }, nil
+		return func() {
+			core.pinned.remove(s.svm)
+			core.whenIdle(&s.history, free)
+		}, nil
 	}})
 	if err != nil {
 		return nil, err
+	}
+	if fine {
+		c.pinned.add(pinnedRange{uintptr(s.svm), size, r.obj, r.gen})
 	}
 	return &SVM[T]{resource{r, blank}, n, fine}, nil
 }

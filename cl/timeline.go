@@ -169,6 +169,8 @@ func (q *queue) drain() {
 	waiting := slices.Clone(q.pending[:q.search(seq+1)])
 	if finishErr == nil {
 		q.reached(seq)
+	} else {
+		q.ctx.logFailure(q.flush()) // for the waits below
 	}
 	q.mu.Unlock()
 	if len(waiting) > 0 {
@@ -258,7 +260,8 @@ func (q *queue) eventFor(seq uint64) (*completion, error) {
 }
 
 func (q *queue) flush() error {
-	if q.destroyed {
+	// Oclgrind runs commands inside the flush, and would wait there for a user event.
+	if q.ctx.gates.Load() > 0 && q.device.platform.Name() == "Oclgrind" {
 		return nil
 	}
 	if err := q.submit(); err != nil {
@@ -268,7 +271,12 @@ func (q *queue) flush() error {
 	return nil
 }
 
-func (q *queue) submit() error { return q.drv.Flush(q.handle) }
+func (q *queue) submit() error {
+	if q.destroyed {
+		return nil
+	}
+	return q.drv.Flush(q.handle)
+}
 
 func (q *queue) flushAll() error {
 	q.mu.Lock()

@@ -43,6 +43,8 @@ type Config struct {
 	MaxCachedBlocks int
 	// MaxBlock is the largest request that is passed on. Zero means no limit.
 	MaxBlock int
+	// Boundary keeps requests of up to this size from getting a larger block.
+	Boundary int
 	// Logger receives each allocation, unreference and free at debug level.
 	Logger *slog.Logger
 }
@@ -105,8 +107,13 @@ func (a *Allocator[H]) Alloc(size int, tag string) (*Block[H], error) {
 	}
 	want := key{tag, max(size, minBlock)}
 
+	slack := want.size
+	if want.size <= a.cfg.Boundary {
+		slack = min(slack, a.cfg.Boundary-want.size)
+	}
+
 	a.mu.Lock()
-	if b := a.cache.take(want); b != nil {
+	if b := a.cache.take(want, slack); b != nil {
 		a.stats.Hits++
 		a.lend(b)
 		a.mu.Unlock()

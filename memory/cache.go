@@ -82,20 +82,21 @@ func (c *cache[H]) remove(b *Block[H]) {
 }
 
 // take removes the smallest block that fits want and has its tag, or else the
-// smallest that fits, which it tags anew. It returns nil if none fits.
-func (c *cache[H]) take(want key) *Block[H] {
+// smallest that fits, which it tags anew. To fit, a block has at most slack bytes
+// to spare. It returns nil if none does.
+func (c *cache[H]) take(want key, slack int) *Block[H] {
 	b := c.age.newest // a loop most often asks for what it has just released
 	if b == nil {
 		return nil
 	}
 	if b.key != want {
-		b = c.tagged.find(want)
+		b = c.tagged.find(want, slack)
 	}
 	if b != nil {
 		c.remove(b)
 		return b
 	}
-	if b = c.sized.find(key{size: want.size}); b != nil {
+	if b = c.sized.find(key{size: want.size}, slack); b != nil {
 		c.remove(b)
 		c.tagged.leave(b.tagged)
 		b.tag = want.tag

@@ -72,13 +72,13 @@ func (x *index[H]) offer(b *bin[H]) {
 	}
 }
 
-func (x *index[H]) find(want key) *Block[H] {
+func (x *index[H]) find(want key, slack int) *Block[H] {
 	if b := x.bins[want]; b != nil && b.cached.newest != nil {
 		return b.cached.newest
 	}
 	for {
 		b := x.ceiling(want)
-		if b == nil || b.tag != want.tag || b.size-want.size > want.size {
+		if b == nil || b.tag != want.tag || b.size-want.size > slack {
 			return nil
 		}
 		if b.cached.newest != nil {
