@@ -106,6 +106,21 @@ func TestBarrierHoldsAnOutOfOrderQueue(t *testing.T) {
 	}, cl.WithStaging(cl.StagingAlways))
 }
 
+func TestOutOfOrderQueueSurvivesAFailedGate(t *testing.T) {
+	eachDriver(t, func(t *testing.T, c *cl.Context) {
+		needGates(t, c)
+		q := outOfOrderQueue(t, c)
+		b, gate := must(cl.Upload(q, []int32{1}))(t), must(c.NewUserEvent())(t)
+		write := must(b.WriteAsync(q, []int32{2}, gate.Event()))(t)
+		check(t, gate.Fail(nil))
+		if write.Wait(t.Context()) == nil {
+			t.Error("the write ran")
+		}
+		wantContents(t, q, b, []int32{1})
+		must(b.WriteAsync(q, []int32{3}, must(c.NewUserEvent())(t).Event()))(t) // left for Close to fail
+	})
+}
+
 func TestReleasedQueueStillRunsItsCommands(t *testing.T) {
 	eachDriver(t, func(t *testing.T, c *cl.Context) {
 		q, b := must(c.NewQueue())(t), must(cl.NewBuffer[int32](c, 2))(t)

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -183,4 +184,17 @@ func TestAwkwardTypesAreResolved(t *testing.T) {
 	if params[0].Builtin != "float" || params[1].Size != 16 || params[2].Size != 8 || params[3].Size != 0 {
 		t.Errorf("got %#v", params)
 	}
+}
+
+// Users keep the results of Binary, so the file must load in every release.
+// It holds the suite's kernels, built by the fake's NVIDIA profile.
+func TestBinaryOfFormat1StillLoads(t *testing.T) {
+	c := open(t, cl.WithDriver(newFake(t, cltest.TwinNVIDIA())))
+	k := must(must(c.BuildBinary(must(os.ReadFile("testdata/format1.bin"))(t)))(t).Kernel("add"))(t)
+	if got := k.Signature().String(); got != "add(global int* v, int amount)" {
+		t.Errorf("the signature is %s", got)
+	}
+	b := must(cl.NewBuffer[int32](c, 1))(t)
+	check(t, c.Queue().Launch(k, cl.Range(1), b, 5))
+	wantContents(t, c.Queue(), b, []int32{5})
 }

@@ -138,5 +138,7 @@ func (q *Queue) Handle() api.CommandQueue {
 	if !q.self().live() {
 		return 0
 	}
+	q.inner.mu.Lock()
+	defer q.inner.mu.Unlock()
 	return q.inner.handle
 }

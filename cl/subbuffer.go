@@ -132,7 +132,7 @@ func (cmd *command) clearWayFor(s *storage, others []access) error {
 		e.conclude()
 		err = cmp.Or(err, e.err)
 	}
-	if err := cmp.Or(err, q.finishInDriver()); err != nil {
+	if err := cmp.Or(err, q.finishInDriver(q.handle)); err != nil {
 		return err
 	}
 	for _, r := range doomed {

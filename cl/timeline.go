@@ -22,7 +22,8 @@ type queue struct {
 
 	ctx                   *core
 	drv                   api.Driver
-	handle                api.CommandQueue
+	handle                api.CommandQueue // needs mu: see replaceIfBroken
+	config                queueConfig
 	device                *Device
 	outOfOrder, profiling bool
 	spins                 bool // the driver burns a core while it waits
@@ -56,7 +57,7 @@ func (c *core) newQueue(cfg queueConfig) (*queue, error) {
 		return nil, err
 	}
 	q := &queue{
-		ctx: c, drv: c.drv, device: d, sweepAt: minSweep,
+		ctx: c, drv: c.drv, device: d, config: cfg, sweepAt: minSweep,
 		outOfOrder: cfg.properties&api.QueueOutOfOrderExecModeEnable != 0,
 		profiling:  cfg.properties&api.QueueProfilingEnable != 0,
 		spins:      d.nvidia(),
@@ -155,13 +156,13 @@ func (q *queue) drain() {
 	if q.worthSleeping() || q.done.Load() < q.seq && q.device.platform.Name() == "rusticl" {
 		marker, err = q.mark()
 	}
-	seq := q.seq
+	seq, handle := q.seq, q.handle
 	q.mu.Unlock()
 
 	if marker != nil {
 		_ = marker.await(context.Background())
 	}
-	finishErr := q.finishInDriver()
+	finishErr := q.finishInDriver(handle)
 
 	q.mu.Lock()
 	timer.stop(q)
@@ -179,7 +180,7 @@ func (q *queue) drain() {
 	}
 }
 
-func (q *queue) finishInDriver() error { return q.drv.Finish(q.handle) }
+func (q *queue) finishInDriver(handle api.CommandQueue) error { return q.drv.Finish(handle) }
 
 // reached notes that the commands up to seq have ended. It needs mu, like the
 // methods down to flush.

@@ -170,6 +170,7 @@ func (c *core) failGates(first *completion, cause error) (err error) {
 	for _, q := range queues {
 		q.trim()
 		q.reached(q.seq)
+		err = cmp.Or(err, q.replaceIfBroken())
 	}
 	for _, e := range gates {
 		if first == nil || e == first {
@@ -180,6 +181,20 @@ func (c *core) failGates(first *completion, cause error) (err error) {
 	}
 	for _, e := range slices.Concat(events, gates) {
 		e.drop()
+	}
+	return err
+}
+
+// replaceIfBroken gives a locked, idle queue a new handle where a failed command
+// has ruined the old one. Intel's CPU runtime crashes on any later use of an
+// out-of-order queue, its release included, so that one is left behind.
+func (q *queue) replaceIfBroken() error {
+	if !q.outOfOrder || !q.hadFailure || q.destroyed || q.device.platform.Name() != "Intel(R) OpenCL" {
+		return nil
+	}
+	fresh, err := q.ctx.newQueue(q.config)
+	if err == nil {
+		q.handle = fresh.handle
 	}
 	return err
 }

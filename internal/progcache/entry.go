@@ -10,6 +10,7 @@ import (
 
 // An entry is magic, key, payload, checksum. The magic is part of every key, so
 // changing its number retires all entries: do that when a payload's form changes.
+// Users keep the results of Program.Binary, so those must then still be read.
 const (
 	family   = "\x89OpenCL-Go "
 	magic    = family + "1\n"
