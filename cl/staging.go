@@ -150,11 +150,12 @@ type stagedJob struct {
 
 func (s *stager) run(q *queue, whole span) error {
 	job := &stagedJob{span: whole, q: q, drained: make(chan struct{})}
+	used := make(chan *lane, stagingLanes)
 	work := func() {
 		select {
 		case l := <-s.idle:
 			job.runOn(l)
-			s.idle <- l
+			used <- l
 		case <-job.drained:
 		}
 	}
@@ -164,6 +165,12 @@ func (s *stager) run(q *queue, whole span) error {
 	}
 	work()
 	others.Wait()
+	// The last writes are waited for here: threads that wait side by side fight over the driver's lock.
+	for range len(used) {
+		l := <-used
+		job.fail(l.settle(0))
+		s.idle <- l
+	}
 	if err := job.err.Load(); err != nil {
 		return *err
 	}
@@ -185,9 +192,20 @@ func (j *stagedJob) runOn(l *lane) {
 		err = j.send(slot, int(at))
 	}
 	j.stop.Do(func() { close(j.drained) })
-	if failure := cmp.Or(err, l.slots[turn].settle(), l.slots[turn^1].settle()); failure != nil {
-		j.err.CompareAndSwap(nil, &failure)
+	if j.fail(err); !j.toDevice {
+		j.fail(l.settle(turn))
 	}
+}
+
+func (j *stagedJob) fail(err error) {
+	if err != nil {
+		j.err.CompareAndSwap(nil, &err)
+	}
+}
+
+// settle waits for both slots, the given one first.
+func (l *lane) settle(first int) error {
+	return cmp.Or(l.slots[first].settle(), l.slots[first^1].settle())
 }
 
 // send starts the transfer of the chunk at an offset of the span.
