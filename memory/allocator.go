@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"math/bits"
 	"sync"
 
 	clerrors "github.com/opencl/opencl/errors"
@@ -86,10 +87,10 @@ func New[H any](b Backend[H], cfg Config) *Allocator[H] {
 // Bytes returns the size of n elements, or an error that matches
 // [clerrors.InvalidBufferSize] if that is negative or overflows an int.
 func Bytes(n, elemSize int) (int, error) {
-	switch {
+	switch high, size := bits.Mul(uint(n), uint(elemSize)); {
 	case n < 0 || elemSize < 0:
 		return 0, fmt.Errorf("%d elements of %d bytes: the size is negative: %w", n, elemSize, clerrors.InvalidBufferSize)
-	case elemSize > 0 && n > math.MaxInt/elemSize:
+	case high != 0 || size > math.MaxInt:
 		return 0, fmt.Errorf("%d elements of %d bytes: the size overflows an int: %w", n, elemSize, clerrors.InvalidBufferSize)
 	}
 	return n * elemSize, nil
