@@ -193,6 +193,24 @@ func TestShortLivedSubBuffers(t *testing.T) {
 	})
 }
 
+// With no pool, the driver's buffer is released under its commands.
+func TestParentOfSubBuffersIsReleasedInFlight(t *testing.T) {
+	eachDriver(t, func(t *testing.T, c *cl.Context) {
+		const rounds = 200
+		q, add, step := c.Queue(), suiteKernel(t, c, "add"), c.Device().Info().BaseAlignment/4
+		last := must(cl.NewBuffer[int32](c, 1))(t)
+		for i := range rounds {
+			whole := must(cl.NewBuffer[int32](c, 4*step))(t)
+			sub := must(whole.Sub(step, step))(t)
+			check(t, q.Launch(add, cl.Range(1), sub, i))
+			check(t, last.CopyAt(q, 0, whole, step, 1))
+			sub.Release()
+			whole.Release()
+		}
+		wantContents(t, q, last, []int32{rounds - 1})
+	}, cl.WithPoolLimit(0))
+}
+
 func TestConstantBufferGetsNoLargerBlock(t *testing.T) {
 	c := open(t)
 	q, limit := c.Queue(), int(c.Device().Info().ConstantMemory)

@@ -2,6 +2,7 @@ package cl
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"unsafe"
 
@@ -58,10 +59,15 @@ func (s *storage) quiesce() {
 // the commands that are already enqueued.
 func (c *core) releaseMem(s *storage) {
 	s.quiesce()
-	for _, p := range s.parts {
-		c.releaseHandle(p.handle)
+	if len(s.parts) == 0 {
+		c.releaseHandle(s.handle)
+		return
 	}
-	c.releaseHandle(s.handle)
+	// In PoCL 7 a command on a buffer that has sub-buffers does not keep it alive.
+	c.whenIdle(&s.history, func() {
+		c.releaseParts(s, slices.Collect(maps.Keys(s.parts)))
+		c.releaseHandle(s.handle)
+	})
 }
 
 func (c *core) releaseHandle(mem api.Mem) { c.logFailure(c.drv.ReleaseMemObject(mem)) }

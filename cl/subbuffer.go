@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 	"unsafe"
 
 	"github.com/opencl/opencl/api"
@@ -11,8 +12,8 @@ import (
 
 // A sub-buffer is a view: commands reach it through its root's handle and an
 // offset. Only a kernel needs a driver's object for it. That is made then, and
-// stays with the root, because drivers are fragile here: PoCL 7 aborts when
-// these objects come and go quickly, and NVIDIA's driver crashes in
+// stays with the root, because drivers are fragile here: PoCL 7 crashes if one is
+// released near a command on its parent, and NVIDIA's driver crashes in
 // clReleaseMemObject once two that partly overlap have both been used.
 
 // maxParts is how many of those objects a root keeps before it starts afresh.
@@ -135,9 +136,36 @@ func (cmd *command) clearWayFor(s *storage, others []access) error {
 	if err := cmp.Or(err, q.finishInDriver(q.handle)); err != nil {
 		return err
 	}
-	for _, r := range doomed {
-		q.ctx.releaseHandle(parts[r].handle)
-		delete(parts, r)
-	}
+	q.ctx.releaseParts(s.root, doomed)
 	return nil
+}
+
+// releaseParts destroys parts whose commands have ended.
+func (c *core) releaseParts(root *storage, regions []region) {
+	if c.devices[0].platform.Name() == "Portable Computing Language" {
+		c.awaitLastReference(root, regions)
+	}
+	for _, r := range regions {
+		c.releaseHandle(root.parts[r].handle)
+		delete(root.parts, r)
+	}
+}
+
+// awaitLastReference waits until PoCL's threads have let go of parts, which they do
+// only after a command shows as complete, and without the lock on the root's list.
+func (c *core) awaitLastReference(root *storage, regions []region) {
+	const patience = 100 * time.Millisecond // the user may have retained a handle
+	start := time.Now()
+	for _, r := range regions {
+		query := func(out []byte) (int, error) {
+			return c.drv.GetMemObjectInfo(root.parts[r].handle, api.MemReferenceCount, out)
+		}
+		for time.Since(start) < patience {
+			if n, _ := api.Info[uint32](query); n <= 1 {
+				break
+			}
+			sleep(patience / 1000)
+		}
+	}
+	sleep(patience / 1000) // its own sub-buffers, which cannot be asked, come last
 }
