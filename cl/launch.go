@@ -17,7 +17,8 @@ import (
 //     uint or float64 is converted to the declared type, if its value fits;
 //   - an [Image], a [Sampler] or a [Pipe].
 //
-// A launch allocates nothing, and sets only the arguments that have changed.
+// A launch sets only the arguments that have changed. Unless it has to be ordered
+// by an event, as on an out-of-order queue, it allocates nothing.
 func (q *Queue) Launch(k *Kernel, r NDRange, args ...any) error {
 	_, err := q.launch(k, &r, args, false)
 	return err
