@@ -262,7 +262,7 @@ func (p *program) logOn(d *Device) string {
 	p.ctx.logFailure(err)
 	// A log that has the driver's own name for the text has ignored its #line directives.
 	log = p.source.Locate(p.source.Locate(log, "<kernel>"), "<program source>")
-	if d.platform.Name() == "Oclgrind" {
+	if d.oclgrind() {
 		log = p.source.Locate(log, "input.cl")
 	}
 	return log

@@ -57,13 +57,21 @@ func (q *queue) begin(user *ref, uses []access, after []*Event) (*command, error
 	}
 	if !plain {
 		if err := cmd.prepare(user, uses, after); err != nil {
-			cmd.began = q.seq
 			_, err = cmd.end(nil, err)
 			return nil, err
 		}
 	}
 	cmd.began = q.seq
 	return cmd, nil
+}
+
+// beginService begins a command of the library's own, on the service queue.
+func (c *core) beginService(a access) (*command, error) {
+	q, err := c.service()
+	if err != nil {
+		return nil, err
+	}
+	return q.begin(nil, []access{a}, nil)
 }
 
 func (q *queue) admitEvent(event *Event) error {
@@ -97,12 +105,8 @@ func (cmd *command) prepare(user *ref, uses []access, after []*Event) error {
 	if gated && len(cmd.wait) > 0 && !q.outOfOrder {
 		// Give the commands so far an event now. A marker enqueued later would
 		// sit behind this command, which may be waiting for a user event.
-		e, err := q.eventFor(q.seq)
-		if err != nil {
+		if err := q.cover(); err != nil {
 			return err
-		}
-		if e != nil {
-			e.drop()
 		}
 	}
 	for i := range uses {

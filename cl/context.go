@@ -54,29 +54,28 @@ type core struct {
 	busy  sync.WaitGroup
 	close func() error
 
-	mu        sync.Mutex
-	objects   map[*object]struct{}
-	running   map[*queue]struct{}
-	services  map[*Device]*queue
-	leaks     map[string]int
-	abandoned bool
-	unheard   error // the first failure on a queue that has no Finish to come
+	mu           sync.Mutex
+	objects      map[*object]struct{}
+	running      map[*queue]struct{}
+	serviceQueue *queue // made at first need
+	leaks        map[string]int
+	abandoned    bool
+	unheard      error // the first failure on a queue that has no Finish to come
 }
 
 func newContext(cfg *config, devices []*Device) (*Context, error) {
 	platform := devices[0].platform
 	c := &Context{core: &core{
-		drv:      platform.drv,
-		devices:  devices,
-		version:  platform.version,
-		logger:   cfg.logger,
-		debug:    cfg.debug,
-		sharing:  cfg.gl != nil,
-		objects:  map[*object]struct{}{},
-		running:  map[*queue]struct{}{},
-		unset:    map[*completion]bool{},
-		services: map[*Device]*queue{},
-		leaks:    map[string]int{},
+		drv:     platform.drv,
+		devices: devices,
+		version: platform.version,
+		logger:  cfg.logger,
+		debug:   cfg.debug,
+		sharing: cfg.gl != nil,
+		objects: map[*object]struct{}{},
+		running: map[*queue]struct{}{},
+		unset:   map[*completion]bool{},
+		leaks:   map[string]int{},
 	}}
 	if c.logger == nil {
 		c.logger = slog.New(slog.DiscardHandler)
@@ -163,7 +162,7 @@ func (c *core) shutDown() error {
 	}
 	c.busy.Wait()
 	c.staging.close()
-	for _, q := range c.services {
+	if q := c.serviceQueue; q != nil {
 		c.failLater(q.destroy())
 	}
 	defer dropDevices(c.devices)
@@ -183,7 +182,7 @@ func (c *core) failLater(err error) {
 func (c *core) allQueues() []*queue {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.AppendSeq(slices.Collect(maps.Keys(c.running)), maps.Values(c.services))
+	return slices.Collect(maps.Keys(c.running))
 }
 
 // logFailure logs the error of a clean-up, which has no caller to return it to.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/opencl/opencl/api"
 	"github.com/opencl/opencl/selectdev"
@@ -78,9 +77,6 @@ func (d *Device) discrete() bool {
 	i := d.info()
 	return i.Type&(GPU|CPU) == GPU && !i.UnifiedMemory
 }
-
-// nvidia reports whether d needs the workarounds for that vendor's driver.
-func (d *Device) nvidia() bool { return strings.Contains(d.platform.Name(), "NVIDIA") }
 
 // Each discovery makes its own Device values, so these compare handles.
 func (d *Device) samePlatform(other *Device) bool { return d.platform.handle == other.platform.handle }

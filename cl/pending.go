@@ -50,9 +50,9 @@ func (q *queue) sweep() {
 			break
 		}
 	}
-	q.tidy()
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	q.trim()
 	if q.outOfOrder {
 		q.pending = slices.DeleteFunc(q.pending, func(e *completion) bool {
 			finished := e.finished.Load()

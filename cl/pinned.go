@@ -74,7 +74,7 @@ type hostMemory struct {
 }
 
 func (c *core) pinHostMemory(size int) (m hostMemory, err error) {
-	if m.q, err = c.service(c.devices[0]); err != nil {
+	if m.q, err = c.service(); err != nil {
 		return m, err
 	}
 	m.s = newStorage()

@@ -114,13 +114,12 @@ func (b poolBackend) Alloc(size int) (*storage, error) {
 var touchWord uint32
 
 func (b poolBackend) Touch(s *storage) error {
-	d := b.c.devices[0]
-	if d.Type()&CPU != 0 {
+	if b.c.devices[0].Type()&CPU != 0 {
 		// No CPU driver allocates late, and the write would wait for a free
 		// core, that is, until any running kernel has ended.
 		return nil
 	}
-	q, err := b.c.service(d)
+	q, err := b.c.service()
 	if err != nil {
 		return err
 	}

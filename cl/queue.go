@@ -63,7 +63,7 @@ func (c *Context) NewQueue(opts ...QueueOption) (*Queue, error) {
 // self returns the queue's ref, which is zero for a nil queue.
 func (q *Queue) self() *ref {
 	if q == nil {
-		return new(ref)
+		return &noResource.ref
 	}
 	return &q.ref
 }

@@ -154,11 +154,7 @@ func (r *resource) lend() *storage {
 }
 
 func (c *core) prepareToLend(a access) (*storage, error) {
-	q, err := c.service(c.devices[0])
-	if err != nil {
-		return nil, err
-	}
-	cmd, err := q.begin(nil, []access{a}, nil)
+	cmd, err := c.beginService(a)
 	if err != nil {
 		return nil, err
 	}
@@ -167,5 +163,5 @@ func (c *core) prepareToLend(a access) (*storage, error) {
 		p.lentTo = ref{obj: a.obj, gen: a.gen}
 	}
 	_, err = cmd.end(nil, err)
-	return lent, cmp.Or(err, q.finish())
+	return lent, cmp.Or(err, cmd.q.finish())
 }

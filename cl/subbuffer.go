@@ -142,7 +142,7 @@ func (cmd *command) clearWayFor(s *storage, others []access) error {
 
 // releaseParts destroys parts whose commands have ended.
 func (c *core) releaseParts(root *storage, regions []region) {
-	if c.devices[0].platform.Name() == "Portable Computing Language" {
+	if c.devices[0].pocl() {
 		c.awaitLastReference(root, regions)
 	}
 	for _, r := range regions {

@@ -69,9 +69,8 @@ func (d *Device) partition(scheme api.DevicePartitionProperty, units []int) ([]*
 }
 
 func (d *Device) partitionProperties(scheme api.DevicePartitionProperty, units []int) ([]api.DevicePartitionProperty, error) {
-	raw, _ := d.query(api.DevicePartitionProperties) // a device that will not say has no schemes
-	schemes, _ := api.InfoSlice[api.DevicePartitionProperty](func(out []byte) (int, error) { copy(out, raw); return len(raw), nil })
-	if !slices.Contains(schemes, scheme) {
+	schemes, _ := Query[[]int](d, api.DevicePartitionProperties) // a device that will not say has none
+	if !slices.Contains(schemes, int(scheme)) {
 		return nil, d.unsupported("being split into sub-devices in this way")
 	}
 	properties := []api.DevicePartitionProperty{scheme}

@@ -15,8 +15,8 @@ import (
 // A queue is the driver's queue and the timeline of its commands, numbered from 1.
 //
 // mu is held while a command is enqueued, and is never held while waiting for
-// anything that a user event could delay. The order of locks is kernel,
-// core.handoff, queue, completion.
+// anything that a user event could delay. The order of locks is kernel or
+// core.setting, core.handoff, queue, completion.
 type queue struct {
 	mu sync.Mutex
 
@@ -77,20 +77,19 @@ func (c *core) newQueue(cfg queueConfig) (*queue, error) {
 	return q, err
 }
 
-// service returns a queue for the library's own blocking commands, which must
-// not wait behind the user's. It is destroyed last of all.
-func (c *core) service(d *Device) (*queue, error) {
+// service returns the queue for the library's own commands, which must not wait
+// behind the user's. It is on the first device, and is destroyed last of all.
+func (c *core) service() (*queue, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if q := c.services[d]; q != nil {
-		return q, nil
+	if c.serviceQueue == nil {
+		q, err := c.newQueue(queueConfig{device: c.devices[0]})
+		if err != nil {
+			return nil, err
+		}
+		c.serviceQueue, c.running[q] = q, struct{}{}
 	}
-	q, err := c.newQueue(queueConfig{device: d})
-	if err != nil {
-		return nil, err
-	}
-	c.services[d] = q
-	return q, nil
+	return c.serviceQueue, nil
 }
 
 // retire destroys the queue once its commands have ended.
@@ -153,7 +152,7 @@ func (q *queue) drain() {
 	var err error
 	timer := q.startTimer()
 	// rusticl's clFinish does not wait for commands that have been flushed.
-	if q.worthSleeping() || q.done.Load() < q.seq && q.device.platform.Name() == "rusticl" {
+	if q.worthSleeping() || q.done.Load() < q.seq && q.device.rusticl() {
 		marker, err = q.mark()
 	}
 	seq, handle := q.seq, q.handle
@@ -260,9 +259,18 @@ func (q *queue) eventFor(seq uint64) (*completion, error) {
 	return e, err
 }
 
+// cover makes sure that a pending event stands for the commands so far.
+func (q *queue) cover() error {
+	e, err := q.eventFor(q.seq)
+	if e != nil {
+		e.drop()
+	}
+	return err
+}
+
 func (q *queue) flush() error {
 	// Oclgrind runs commands inside the flush, and would wait there for a user event.
-	if q.ctx.gates.Load() > 0 && q.device.platform.Name() == "Oclgrind" {
+	if q.ctx.gates.Load() > 0 && q.device.oclgrind() {
 		return nil
 	}
 	if err := q.submit(); err != nil {

@@ -146,10 +146,7 @@ func (c *core) failGates(first *completion, cause error) (err error) {
 	// PoCL 3 crashes if a failed event is released before its predecessors end.
 	var events []*completion
 	for _, q := range queues {
-		tail, failure := q.eventFor(q.seq)
-		if err = cmp.Or(err, failure); tail != nil {
-			tail.drop()
-		}
+		err = cmp.Or(err, q.cover())
 		for _, e := range q.pending {
 			if e.hold() {
 				events = append(events, e)
@@ -189,7 +186,7 @@ func (c *core) failGates(first *completion, cause error) (err error) {
 // has ruined the old one. Intel's CPU runtime crashes on any later use of an
 // out-of-order queue, its release included, so that one is left behind.
 func (q *queue) replaceIfBroken() error {
-	if !q.outOfOrder || !q.hadFailure || q.destroyed || q.device.platform.Name() != "Intel(R) OpenCL" {
+	if !q.outOfOrder || !q.hadFailure || q.destroyed || !q.device.intelCPU() {
 		return nil
 	}
 	fresh, err := q.ctx.newQueue(q.config)

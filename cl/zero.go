@@ -39,10 +39,8 @@ func (c *core) zeroEarly(a access) {
 	}
 	defer c.busy.Done()
 	a.whole = false
-	if q, err := c.service(c.devices[0]); err == nil {
-		if cmd, err := q.begin(nil, []access{a}, nil); err == nil {
-			_, _ = cmd.end(nil, nil)
-		}
+	if cmd, err := c.beginService(a); err == nil {
+		_, _ = cmd.end(nil, nil)
 	}
 }
 
