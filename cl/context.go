@@ -20,6 +20,7 @@ import (
 type Context struct {
 	*core
 	queues []*Queue // one for each device
+	shared sync.Map // see Shared
 }
 
 // core is a Context less what users hold, so that objects and cleanups can

@@ -60,7 +60,7 @@ func (c *core) newQueue(cfg queueConfig) (*queue, error) {
 		ctx: c, drv: c.drv, device: d, config: cfg, sweepAt: minSweep,
 		outOfOrder: cfg.properties&api.QueueOutOfOrderExecModeEnable != 0,
 		profiling:  cfg.properties&api.QueueProfilingEnable != 0,
-		spins:      d.nvidia(),
+		spins:      d.quirks().SpinsWhileWaiting(),
 	}
 	q.cmd.q = q
 	if q.outOfOrder && d.info().QueueProperties&api.QueueOutOfOrderExecModeEnable == 0 {
