@@ -31,7 +31,8 @@ type event struct {
 	run       func()
 	uses      []*object // kept alive until the end
 	waitList  []*event
-	blockers  int // what must still happen before it can run
+	blockers  int  // what must still happen before it can run
+	lingers   bool // it is a deferred write that nothing waits for yet
 	followers []*event
 }
 
@@ -61,8 +62,12 @@ func (d *Driver) holdUntilDone(e *event) {
 func (d *Driver) advance(e *event, status int32) {
 	e.status = status
 	if status >= complete {
+		now := uint64(time.Since(d.born))
+		if e.context.platform.ProfilesInTicks {
+			now = now * 3 / 125
+		}
 		// The clock may be too coarse to tell two steps apart.
-		e.times[status] = max(uint64(time.Since(d.born)), slices.Max(e.times[:])+1)
+		e.times[status] = max(now, slices.Max(e.times[:])+1)
 	}
 	d.callBack(e)
 }
@@ -100,6 +105,10 @@ func (d *Driver) CreateUserEvent(h api.Context) (_ api.Event, err error) {
 	d.enter("clCreateUserEvent")
 	c := d.context(h)
 	c.platform.since("1.1")
+	if c.platform.RejectsUserEvents {
+		d.misuse("clCreateUserEvent was called on a platform that rejects user events")
+		require(false, clerrors.InvalidOperation)
+	}
 	e := newEvent(c, api.CommandUser)
 	e.status = submitted
 	return api.Event(d.register(eventKind, e, &c.object)), nil

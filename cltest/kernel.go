@@ -35,6 +35,13 @@ func (d *Driver) newKernel(p *program, signature clc.Kernel) *kernel {
 	return k
 }
 
+// requireUsable refuses the call if one of the kernels is among the platform's BrokenKernels.
+func (p *program) requireUsable(kernels ...clc.Kernel) {
+	for _, k := range kernels {
+		require(!slices.Contains(p.context.platform.BrokenKernels, k.Name), clerrors.InvalidKernel)
+	}
+}
+
 // CreateKernel implements clCreateKernel.
 func (d *Driver) CreateKernel(h api.Program, name string) (_ api.Kernel, err error) {
 	defer d.leave(&err)
@@ -42,6 +49,7 @@ func (d *Driver) CreateKernel(h api.Program, name string) (_ api.Kernel, err err
 	p := d.program(h)
 	signature := p.anyExecutable().kernel(name)
 	require(signature != nil, clerrors.InvalidKernelName)
+	p.requireUsable(*signature)
 	return api.Kernel(d.newKernel(p, *signature).handle), nil
 }
 
@@ -53,6 +61,7 @@ func (d *Driver) CreateKernelsInProgram(h api.Program, kernels []api.Kernel) (_ 
 	signatures := p.anyExecutable().Kernels
 	if len(kernels) > 0 {
 		require(len(kernels) >= len(signatures), clerrors.InvalidValue)
+		p.requireUsable(signatures...)
 		for i, signature := range signatures {
 			kernels[i] = api.Kernel(d.newKernel(p, signature).handle)
 		}

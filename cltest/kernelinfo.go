@@ -1,9 +1,11 @@
 package cltest
 
 import (
+	"fmt"
 	"unsafe"
 
 	"github.com/opencl/opencl/api"
+	"github.com/opencl/opencl/cltest/internal/clc"
 	clerrors "github.com/opencl/opencl/errors"
 )
 
@@ -45,7 +47,11 @@ func (d *Driver) GetKernelArgInfo(h api.Kernel, index uint32, name api.KernelArg
 	k := d.kernel(h)
 	k.program.context.platform.since("1.2")
 	p := k.param(index)
-	require(k.program.anyExecutable().ArgInfo, clerrors.KernelArgInfoNotAvailable)
+	if k.program.fromBinary && k.program.context.platform.OpaqueBinaryArgInfo {
+		p = opaque(p, index)
+	} else {
+		require(k.program.anyExecutable().ArgInfo, clerrors.KernelArgInfoNotAvailable)
+	}
 	return answer(value, map[api.KernelArgInfo]any{
 		api.KernelArgName:                 p.Name,
 		api.KernelArgTypeName:             p.Type,
@@ -54,6 +60,24 @@ func (d *Driver) GetKernelArgInfo(h api.Kernel, index uint32, name api.KernelArg
 		api.KernelArgTypeQualifierInfo: when(p.Const, api.KernelArgTypeConst) | when(p.Restrict, api.KernelArgTypeRestrict) |
 			when(p.Volatile, api.KernelArgTypeVolatile) | when(p.Pipe, api.KernelArgTypePipe),
 	}[name])
+}
+
+// opaque is what can be told of a parameter from machine code alone.
+func opaque(p clc.Param, index uint32) clc.Param {
+	seen := clc.Param{Name: fmt.Sprint("arg", index), Type: p.Type, Space: p.Space, Access: p.Access}
+	switch {
+	case p.IsImage() || p.Type == "sampler_t":
+	case p.Space != "private":
+		seen.Type, seen.Access = "__opaque_ptr;8", "read_write"
+		if p.Const {
+			seen.Access = "read_only"
+		}
+	case p.Size != 0:
+		seen.Type = fmt.Sprint("__opaque;", p.Size)
+	default:
+		seen.Type = "__opaque_var;4" // the number is where the last field that the kernel reads ends
+	}
+	return seen
 }
 
 // deviceOf resolves the device of a kernel's query, which may be left out

@@ -27,6 +27,7 @@ type device struct {
 
 func (d *Driver) addPlatform(desc Platform) {
 	desc.Version = cmp.Or(desc.Version, "3.0")
+	desc.BrokenKernels = slices.Clone(desc.BrokenKernels)
 	p := &platform{object: object{permanent: true}, Platform: desc}
 	d.register(platformKind, p)
 	for _, desc := range desc.Devices {

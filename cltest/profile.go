@@ -24,6 +24,34 @@ type Platform struct {
 
 	// RejectsBinaries makes the driver refuse even its own binaries.
 	RejectsBinaries bool
+
+	// OpaqueBinaryArgInfo makes up the argument information of a program made
+	// from a binary, as Intel's GPU driver does. Names are "arg0" and so on. A
+	// pointer has the type "__opaque_ptr;8" and an access qualifier, and an int
+	// has the type "__opaque;4".
+	OpaqueBinaryArgInfo bool
+
+	// BrokenKernels names kernels that build, and that clCreateKernel then
+	// refuses with CL_INVALID_KERNEL. Apple silicon does that to a kernel that
+	// needs more than the GPU has. The rest of the program works.
+	BrokenKernels []string
+
+	// FillNeedsEvent makes clEnqueueFillBuffer write garbage unless the caller
+	// asks for its event, as on macOS.
+	FillNeedsEvent bool
+
+	// DefersWrites makes a blocking write return as soon as it has copied the
+	// data, which OpenCL 1.x allows. The write happens when something waits for
+	// it, or else 20 ms later. Until then other queues see the old contents.
+	DefersWrites bool
+
+	// ProfilesInTicks counts profiling times in ticks of 125/3 ns, as Apple
+	// silicon does, and not in nanoseconds.
+	ProfilesInTicks bool
+
+	// RejectsUserEvents makes clCreateUserEvent fail, and [Driver.Check] report
+	// the call. It shows that a program does without user events.
+	RejectsUserEvents bool
 }
 
 // A Device describes a device. A number left at zero takes the value in
@@ -96,13 +124,33 @@ func Default() Platform {
 	}}}
 }
 
-// Apple is the OpenCL 1.2 platform of macOS: a CPU, listed before a GPU of the
-// same name that has no doubles. Neither has out-of-order queues.
+// Apple is the OpenCL 1.2 platform of macOS on Apple silicon: a CPU, listed
+// before a GPU of the same name that has no doubles. Neither has out-of-order
+// queues. Set BrokenKernels to make one kernel of a program fail.
 func Apple() Platform {
-	return Platform{Name: "Apple", Vendor: "Apple", Version: "1.2", Devices: []Device{
-		{Name: "Apple M1", Type: api.DeviceTypeCPU, UnifiedMemory: true, Images: true, Extensions: []string{appleGLSharing, fp64}},
-		{Name: "Apple M1", Type: api.DeviceTypeGPU, UnifiedMemory: true, Images: true, Extensions: []string{appleGLSharing}},
-	}}
+	return Platform{
+		Name: "Apple", Vendor: "Apple", Version: "1.2",
+		Devices: []Device{
+			{Name: "Apple M1", Type: api.DeviceTypeCPU, UnifiedMemory: true, Images: true, Extensions: []string{appleGLSharing, fp64}},
+			{Name: "Apple M1", Type: api.DeviceTypeGPU, UnifiedMemory: true, Images: true, Extensions: []string{appleGLSharing}},
+		},
+	}
+}
+
+// IntelGPU is an OpenCL 3.0 platform with one of Intel's integrated GPUs. It
+// has no doubles, and makes up argument information for binaries.
+func IntelGPU() Platform {
+	return Platform{Name: "Intel(R) OpenCL Graphics", Vendor: "Intel(R) Corporation", OpaqueBinaryArgInfo: true, Devices: []Device{{
+		Name:             "Intel(R) Iris(R) Xe Graphics",
+		ComputeUnits:     96,
+		MaxWorkGroupSize: 512,
+		LocalMemory:      64 << 10,
+		UnifiedMemory:    true,
+		Images:           true,
+		OutOfOrder:       true,
+		SVM:              api.DeviceSVMCoarseGrainBuffer,
+		Info:             map[api.DeviceInfo]any{api.DeviceVendorID: uint32(0x8086)},
+	}}}
 }
 
 // TwinNVIDIA is an OpenCL 3.0 platform with two identical discrete cards. They

@@ -17,6 +17,7 @@ type program struct {
 	devices    []*device
 	source     string
 	fromSource bool
+	fromBinary bool
 	builds     map[*device]*build
 }
 
@@ -106,6 +107,7 @@ func (d *Driver) CreateProgramWithBinary(h api.Context, devices []api.DeviceID, 
 	c := d.context(h)
 	require(len(devices) > 0 && len(binaries) == len(devices), clerrors.InvalidValue)
 	p, valid := newProgram(c, d.members(c.devices, devices)), true
+	p.fromBinary = true
 	for i, dev := range p.devices {
 		require(len(binaries[i]) > 0, clerrors.InvalidValue)
 		loaded := new(code)

@@ -34,15 +34,15 @@ func (d *Driver) submit(e *event, blocking bool, out *api.Event, run func()) {
 	e.run = run
 	e.blockers = 1 // the flush
 	for _, other := range e.waitList {
-		e.follow(other)
+		d.follow(e, other)
 	}
 	fence := len(e.waitList) == 0 && (e.command == api.CommandMarker || e.command == api.CommandBarrier)
 	if fence || q.properties&api.QueueOutOfOrderExecModeEnable == 0 {
 		for other := range q.frontier {
-			e.follow(other)
+			d.follow(e, other)
 		}
 	} else if q.barrier != nil {
-		e.follow(q.barrier)
+		d.follow(e, q.barrier)
 	}
 	if e.command == api.CommandBarrier {
 		q.barrier = e
@@ -65,7 +65,8 @@ func (d *Driver) submit(e *event, blocking bool, out *api.Event, run func()) {
 }
 
 // follow makes e wait for other to end.
-func (e *event) follow(other *event) {
+func (d *Driver) follow(e, other *event) {
+	d.hurry(other)
 	if !other.ended() {
 		e.blockers++
 		other.followers = append(other.followers, e)
@@ -178,6 +179,9 @@ func (d *Driver) end(e *event, status int32) {
 }
 
 func (d *Driver) wait(events ...*event) {
+	for _, e := range events {
+		d.hurry(e)
+	}
 	d.unlocked(func() {
 		for _, e := range events {
 			<-e.done

@@ -3,6 +3,7 @@ package cltest
 import (
 	"bytes"
 	"math/bits"
+	"time"
 	"unsafe"
 
 	"github.com/opencl/opencl/api"
@@ -13,11 +14,40 @@ import (
 func (d *Driver) transfer(e *event, m *mem, device, host box, blocking bool, out *api.Event) {
 	read := e.command == api.CommandReadBuffer || e.command == api.CommandReadBufferRect || e.command == api.CommandReadImage
 	m.allowHost(read, !read)
-	dst, src := device, host
-	if read {
-		dst, src = host, device
+	switch {
+	case read:
+		d.submit(e, blocking, out, func() { host.copyFrom(device) })
+	case blocking && e.context.platform.DefersWrites:
+		d.deferWrite(e, device, host, out)
+	default:
+		d.submit(e, blocking, out, func() { device.copyFrom(host) })
 	}
-	d.submit(e, blocking, out, func() { dst.copyFrom(src) })
+}
+
+// writeLag is how long a deferred write lingers if nothing waits for it.
+const writeLag = 20 * time.Millisecond
+
+// deferWrite is a blocking write that does the least that OpenCL 1.x asks: it
+// copies the caller's data and flushes the queue.
+func (d *Driver) deferWrite(e *event, device, host box, out *api.Event) {
+	host.data = bytes.Clone(host.data)
+	d.submit(e, false, out, func() { device.copyFrom(host) })
+	e.lingers = true
+	e.blockers++
+	d.flush(e.queue)
+	time.AfterFunc(writeLag, func() {
+		d.mu.Lock()
+		defer d.unlock()
+		d.hurry(e)
+	})
+}
+
+// hurry lets a deferred write run.
+func (d *Driver) hurry(e *event) {
+	if e.lingers {
+		e.lingers = false
+		d.unblock(e)
+	}
 }
 
 // copyBox submits a command that moves bytes within the device.
@@ -105,6 +135,9 @@ func (d *Driver) fillBytes(e *event, dst, pattern []byte, out *api.Event) {
 	require(bits.OnesCount(uint(n)) == 1 && n <= alignment, clerrors.InvalidValue)
 	require(uintptr(addressOf(dst))%uintptr(n) == 0 && len(dst)%n == 0, clerrors.InvalidValue)
 	pattern = bytes.Clone(pattern)
+	if out == nil && e.context.platform.FillNeedsEvent {
+		spoil(pattern)
+	}
 	d.submit(e, false, out, func() { repeat(dst, pattern) })
 }
 

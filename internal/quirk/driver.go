@@ -26,6 +26,8 @@ type Driver struct {
 	family family
 	major  int // of PoCL's version
 	cpu    bool
+
+	appleSilicon bool // and not an Intel Mac
 }
 
 type family uint8
@@ -49,7 +51,7 @@ func Of(id Identity) Driver {
 	case strings.Contains(id.Platform, "NVIDIA"):
 		d.family = nvidia
 	case id.Platform == "Apple":
-		d.family = apple
+		d.family, d.appleSilicon = apple, strings.HasPrefix(id.Device, "Apple ")
 	case id.Platform == "Intel(R) OpenCL":
 		d.family = intelCPU
 	case id.Platform == "Oclgrind":
