@@ -74,8 +74,8 @@ func (k *kernel) setArguments(args []any) error {
 			word = uint64(*(*int)(arg.data))
 		case passUint:
 			word = uint64(*(*uint)(arg.data))
-		case passOtherSign:
-			word = widen(arg.data, s.size, !s.to.signed())
+		case passNumber:
+			word = s.from.Load(arg.data)
 		case passLocal:
 			n := *(*int)(arg.data)
 			word, local = uint64(n), local+int64(min(max(n, 0), math.MaxInt32))*int64(s.size)
@@ -148,8 +148,8 @@ func (k *kernel) setValue(s *slot, word uint64) (err error) {
 			return err
 		}
 	default:
-		if from := s.from(); !convert(value, s.to, from, word) {
-			return invalidf("%v does not fit in %s", goNumber(from, word), scalars[s.to].name)
+		if !s.to.Store(value, s.from, word) {
+			return invalidf("%v does not fit in %s", s.from.Value(word), s.to)
 		}
 	}
 	if err := k.setArg(s, size, value); err != nil {

@@ -9,31 +9,32 @@ import (
 	"strings"
 
 	clerrors "github.com/opencl/opencl/errors"
+	"github.com/opencl/opencl/internal/ctype"
 )
 
 // A passMode says how an argument gets from its Go value to the driver.
 type passMode uint8
 
 const (
-	passMemory    passMode = iota // a pointer to a resource
-	pass32                        // 4 bytes as they are
-	pass64                        // 8 bytes as they are
-	passBytes                     // any other number of them
-	passInt                       // converted by value
-	passUint                      // likewise
-	passFloat64                   // likewise
-	passOtherSign                 // likewise: an int32 for a uint, say
+	passMemory  passMode = iota // a pointer to a resource
+	pass32                      // 4 bytes as they are
+	pass64                      // 8 bytes as they are
+	passBytes                   // any other number of them
+	passInt                     // converted by value
+	passUint                    // likewise
+	passFloat64                 // likewise
+	passNumber                  // likewise: a sized number that widens, or has the other sign
 	passLocal
 	passNull
 )
 
 // passing is what checking a Go type against a parameter has decided.
 type passing struct {
-	how    passMode
-	kind   ParamKind // of the argument
-	to     scalar    // what a number is converted to
-	writes bool
-	size   int
+	how      passMode
+	kind     ParamKind    // of the argument
+	from, to ctype.Scalar // of a number that is converted
+	writes   bool
+	size     int
 }
 
 // typedArgument is implemented by the argument types of this package. It gives
@@ -98,33 +99,41 @@ func classify(t reflect.Type) (pass passing, elem reflect.Type) {
 	return passing{kind: ParamValue}, nil
 }
 
+// untypedNumbers are the types that Go gives to constants such as 1 and 0.5, and
+// uint. Any scalar parameter takes them, if the value fits.
+var untypedNumbers = map[reflect.Kind]passing{
+	reflect.Int:     {how: passInt, from: ctype.Long},
+	reflect.Uint:    {how: passUint, from: ctype.Ulong},
+	reflect.Float64: {how: passFloat64, from: ctype.Double},
+}
+
 // matchValue decides how a number, vector or struct is passed.
 func (pass *passing) matchValue(p *Param, t reflect.Type) error {
 	want, isBuiltin := builtin(p.Builtin)
-	if how, ok := map[reflect.Kind]passMode{reflect.Int: passInt, reflect.Uint: passUint, reflect.Float64: passFloat64}[t.Kind()]; ok {
+	if untyped, ok := untypedNumbers[t.Kind()]; ok {
 		switch {
-		case isBuiltin && want.count == 1:
-			pass.how, pass.to, pass.size = how, want.scalar, want.size
+		case isBuiltin && want.Count == 1:
+			pass.how, pass.from, pass.to, pass.size = untyped.how, untyped.from, want.Scalar, want.Size
 			return nil
 		case p.Size > 0:
 			return errWants(p, t)
-		case how != passFloat64:
+		case untyped.how != passFloat64:
 			return invalidf("the parameter's type is not known, so %v cannot be converted to it; pass a sized type such as int32", t)
 		}
 	}
-	got, err := elementOf(t)
+	got, err := ctype.ElementOf(t)
 	switch {
-	case isBuiltin && want.count == 1 && scalarOf(t) != want.scalar && scalarOf(t).unsigned() == want.scalar.unsigned():
-		pass.how, pass.to, pass.size = passOtherSign, want.scalar, want.size
+	case isBuiltin && want.Count == 1 && ctype.ScalarOf(t) != want.Scalar && ctype.ScalarOf(t).WidensTo(want.Scalar):
+		pass.how, pass.from, pass.to, pass.size = passNumber, ctype.ScalarOf(t), want.Scalar, want.Size
 		return nil
-	case err != nil && isBuiltin, isBuiltin && got != want, err == nil && p.Size > 0 && got.size != p.Size:
+	case err != nil && isBuiltin, isBuiltin && got != want, err == nil && p.Size > 0 && got.Size != p.Size:
 		return errWants(p, t)
 	case err != nil:
 		return err
 	}
-	pass.how, pass.size = passBytes, got.size
-	if t.Align() >= got.size {
-		switch got.size {
+	pass.how, pass.size = passBytes, got.Size
+	if t.Align() >= got.Size {
+		switch got.Size {
 		case 4:
 			pass.how = pass32
 		case 8:
@@ -136,14 +145,14 @@ func (pass *passing) matchValue(p *Param, t reflect.Type) error {
 
 // matchElements checks the element type of a buffer, a pipe or local memory.
 func (pass *passing) matchElements(p *Param, t, elem reflect.Type) error {
-	got, err := elementOf(elem)
+	got, err := ctype.ElementOf(elem)
 	if err != nil {
 		return err
 	}
 	if pass.how == passLocal {
-		pass.size = got.size
+		pass.size = got.Size
 	}
-	fits := p.Size == 0 || got.size == p.Size
+	fits := p.Size == 0 || got.Size == p.Size
 	want, isBuiltin := builtin(p.Builtin)
 	switch {
 	case pass.kind == ParamPipe:
@@ -152,9 +161,9 @@ func (pass *passing) matchElements(p *Param, t, elem reflect.Type) error {
 		fits = true
 	case isBuiltin:
 		// Numbers may be grouped into vectors on one side only. As in C, a pointer ignores their sign.
-		fits = got.scalar.unsigned() == want.scalar.unsigned() && (got.count == want.count || got.count == 1 || want.count == 1)
-	case got.count == 1: // or into structs
-		fits = p.Size%got.size == 0
+		fits = got.Scalar.Unsigned() == want.Scalar.Unsigned() && (got.Count == want.Count || got.Count == 1 || want.Count == 1)
+	case got.Count == 1: // or into structs
+		fits = p.Size%got.Size == 0
 	}
 	if !fits {
 		return errWants(p, t)
@@ -177,9 +186,9 @@ func (k *kernel) probe(s *slot, pass passing, t reflect.Type) error {
 	}
 	switch pointer := err == nil; {
 	case pointer && pass.kind == ParamValue:
-		return invalidf("wants a buffer or local memory, and got %s", typeName(t))
+		return invalidf("wants a buffer or local memory, and got %s", ctype.GoName(t))
 	case !pointer && pass.kind == ParamBuffer:
-		return invalidf("is not a pointer, and got %s", typeName(t))
+		return invalidf("is not a pointer, and got %s", ctype.GoName(t))
 	}
 	return nil
 }
@@ -199,11 +208,8 @@ func checkStorage(p *Param, s *storage) error {
 
 func errWants(p *Param, got reflect.Type) error {
 	elem := "T"
-	if e, ok := builtin(p.Builtin); ok {
-		elem = scalars[e.scalar].goName
-		if width := p.Builtin[len(scalars[e.scalar].name):]; width != "" {
-			elem = fmt.Sprintf("cl.Vec%s[%s]", width, elem)
-		}
+	if b, ok := ctype.ParseBuiltin(p.Builtin); ok {
+		elem = b.GoName()
 	}
 	want := map[ParamKind]string{
 		ParamValue: elem, ParamBuffer: "*cl.Buffer[" + elem + "]", ParamLocal: "cl.Local[" + elem + "]",
@@ -215,10 +221,5 @@ func errWants(p *Param, got reflect.Type) error {
 	case want == "T":
 		want = "a value"
 	}
-	return invalidf("wants %s, and got %s", want, typeName(got))
-}
-
-// typeName shortens the import path that reflect puts in type arguments.
-func typeName(t reflect.Type) string {
-	return strings.ReplaceAll(t.String(), reflect.TypeFor[Null]().PkgPath(), "cl")
+	return invalidf("wants %s, and got %s", want, ctype.GoName(got))
 }

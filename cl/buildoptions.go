@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/opencl/opencl/internal/ctype"
 	"github.com/opencl/opencl/internal/source"
 	"github.com/opencl/opencl/tuning"
 )
@@ -23,7 +24,7 @@ type buildConfig struct {
 	sourceOnly string // the name of an option that needs source, if one was given
 	defines    []source.Define
 	folders    []source.Folder
-	structs    []structType
+	structs    []ctype.Named
 	sizes      *tuning.Config
 	dump, load string
 }

@@ -22,7 +22,7 @@ var (
 	ErrReleased = clerrors.ErrReleased
 	// ErrInvalid matches a mistake that was caught before the driver saw it,
 	// such as a wrong kernel argument or a read past the end of a buffer.
-	ErrInvalid = errors.New("invalid argument")
+	ErrInvalid = clerrors.ErrInvalid
 	// ErrLeaked matches the report of unreleased objects that [Context.Close]
 	// returns in debug mode.
 	ErrLeaked = errors.New("objects were not released")

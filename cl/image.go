@@ -77,7 +77,7 @@ func (s *ImageSpec) bounds() Box {
 
 // leastSize returns the image's bytes, or fewer for an uncommon format.
 func (s *ImageSpec) leastSize() int {
-	pixel := max(scalars[channelScalars[s.Format.Type]].size, 1)
+	pixel := max(channelScalars[s.Format.Type].Size(), 1)
 	switch s.Format.Order {
 	case api.RG, api.RA:
 		pixel *= 2

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/opencl/opencl/api"
+	"github.com/opencl/opencl/internal/ctype"
 )
 
 // A Box is part of an image, in pixels. The layers of an array count as the
@@ -45,10 +46,10 @@ func (q *Queue) usableBox(img *Image, b Box) error {
 }
 
 // channelScalars has the number type of a channel. Packed formats have none.
-var channelScalars = map[api.ChannelType]scalar{
-	api.SnormInt8: scalarChar, api.SignedInt8: scalarChar, api.UnormInt8: scalarUchar, api.UnsignedInt8: scalarUchar,
-	api.SnormInt16: scalarShort, api.SignedInt16: scalarShort, api.UnormInt16: scalarUshort, api.UnsignedInt16: scalarUshort,
-	api.SignedInt32: scalarInt, api.UnsignedInt32: scalarUint, api.HalfFloat: scalarHalf, api.Float: scalarFloat,
+var channelScalars = map[api.ChannelType]ctype.Scalar{
+	api.SnormInt8: ctype.Char, api.SignedInt8: ctype.Char, api.UnormInt8: ctype.Uchar, api.UnsignedInt8: ctype.Uchar,
+	api.SnormInt16: ctype.Short, api.SignedInt16: ctype.Short, api.UnormInt16: ctype.Ushort, api.UnsignedInt16: ctype.Ushort,
+	api.SignedInt32: ctype.Int, api.UnsignedInt32: ctype.Uint, api.HalfFloat: ctype.Half, api.Float: ctype.Float,
 }
 
 // elementsIn returns how many T the box holds. T is a byte, a channel or a pixel.
@@ -57,14 +58,14 @@ func elementsIn[T any](q *Queue, img *Image, b Box) (int, error) {
 		return 0, err
 	}
 	t, l := reflect.TypeFor[T](), img.obj.mem.image
-	e, err := elementOf(t)
+	e, err := ctype.ElementOf(t)
 	if err != nil {
 		return 0, q.locate(err)
 	}
-	if want := channelScalars[l.Format.Type]; l.pixelSize%e.size != 0 || want != 0 && e.scalar != want && t.Kind() != reflect.Uint8 {
+	if want := channelScalars[l.Format.Type]; l.pixelSize%e.Size != 0 || want != 0 && e.Scalar != want && t.Kind() != reflect.Uint8 {
 		return 0, q.locate(invalidf("%v is neither a byte, a channel nor a pixel of the format %v", t, l.Format))
 	}
-	return mulAdd(b.pixels(), l.pixelSize/e.size, 0), nil
+	return mulAdd(b.pixels(), l.pixelSize/e.Size, 0), nil
 }
 
 // ReadImage copies the pixels in box to dst, row after row, and returns when they
@@ -141,15 +142,15 @@ func FillImage[T float32 | int32 | uint32](q *Queue, img *Image, box Box, color 
 	if err := q.usableBox(img, box); err != nil {
 		return err
 	}
-	want := scalarFloat
+	want := ctype.Float
 	switch img.Spec().Format.Type {
 	case api.SignedInt8, api.SignedInt16, api.SignedInt32:
-		want = scalarInt
+		want = ctype.Int
 	case api.UnsignedInt8, api.UnsignedInt16, api.UnsignedInt32:
-		want = scalarUint
+		want = ctype.Uint
 	}
-	if scalarOf(reflect.TypeFor[T]()) != want {
-		return q.locate(invalidf("the format %v takes a colour of %s", img.Spec().Format, scalars[want].goName))
+	if ctype.ScalarOf(reflect.TypeFor[T]()) != want {
+		return q.locate(invalidf("the format %v takes a colour of %s", img.Spec().Format, want.GoName()))
 	}
 	return q.enqueueBox(box, []access{img.access(true)}, func(cmd *command) error {
 		return cmd.fillBox(img.obj.mem, box, [16]byte(bytesOf(&color)))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/opencl/opencl/internal/ctype"
 	"github.com/opencl/opencl/internal/source"
 )
 
@@ -74,7 +75,7 @@ func parseParam(words []string, typedefs map[string]string) Param {
 	p := Param{Name: words[len(words)-1], Type: unqualified(typ)}
 	e, isBuiltin := builtin(p.Type)
 	if isBuiltin {
-		p.Builtin, p.Size = p.Type, e.size
+		p.Builtin, p.Size = p.Type, e.Size
 	}
 	switch {
 	case !pointer && (isBuiltin || isNumber(typedefs[p.Type])):
@@ -110,7 +111,7 @@ func (p *program) resolveBySource() {
 	for name, meaning := range p.source.Typedefs() {
 		meaning = unqualified(meaning)
 		if e, ok := builtin(meaning); ok {
-			known[name] = typeFacts{builtin: meaning, size: e.size}
+			known[name] = typeFacts{builtin: meaning, size: e.Size}
 		}
 	}
 	for name, size := range p.structs {
@@ -186,10 +187,10 @@ var vectorWidths = [...]string{"", "2", "3", "4", "8", "16"}
 // builtinNumbered is the inverse of the probe's __probe_builtin.
 func builtinNumbered(n int64) string {
 	s, width := n/int64(len(vectorWidths)), n%int64(len(vectorWidths))
-	if s < int64(scalarChar) || s > int64(scalarDouble) {
+	if s < int64(ctype.Char) || s > int64(ctype.Double) {
 		return ""
 	}
-	return scalars[s].name + vectorWidths[width]
+	return ctype.Scalar(s).String() + vectorWidths[width]
 }
 
 // probeSource returns a kernel that writes the answers to the questions.
@@ -197,16 +198,16 @@ func probeSource(questions []typeQuestion) string {
 	var b strings.Builder
 	b.WriteString("\n#line 1 \"<type check>\"\n#define __probe_is __builtin_types_compatible_p\n")
 	sum := "0"
-	for s := scalarChar; s <= scalarDouble; s++ {
-		name, terms := scalars[s].name, ""
+	for s := ctype.Char; s <= ctype.Double; s++ {
+		name, terms := s.String(), ""
 		for i, width := range vectorWidths {
-			if s == scalarFloat || s == scalarDouble { // sources switch precision by "#define double float"
+			if s == ctype.Float || s == ctype.Double { // sources switch precision by "#define double float"
 				fmt.Fprintf(&b, "#undef %s%s\n", name, width)
 			}
 			terms += fmt.Sprintf(" + %d * __probe_is(T, %s%s A)", int(s)*len(vectorWidths)+i, name, width)
 		}
 		define := fmt.Sprintf("#define __probe_%s(T, A)", name)
-		if extension, ok := map[scalar]string{scalarHalf: "cl_khr_fp16", scalarDouble: "cl_khr_fp64"}[s]; ok {
+		if extension, ok := map[ctype.Scalar]string{ctype.Half: "cl_khr_fp16", ctype.Double: "cl_khr_fp64"}[s]; ok {
 			fmt.Fprintf(&b, "#ifdef %s\n#pragma OPENCL EXTENSION %[1]s : enable\n%s %s\n#else\n%[2]s\n#endif\n", extension, define, terms)
 		} else {
 			fmt.Fprintf(&b, "%s %s\n", define, terms)
@@ -217,7 +218,7 @@ func probeSource(questions []typeQuestion) string {
 	fmt.Fprintf(&b, `#define __probe_builtin(T, A) (%s - %d * (__probe_is(T, uint A) && !__probe_is(T, enum __probe_enum A)))
 enum __probe_enum { __probe_zero };
 kernel void %s(global long *__probe_out) {
-`, sum, int(scalarUint-scalarInt)*len(vectorWidths), probeKernel)
+`, sum, int(ctype.Uint-ctype.Int)*len(vectorWidths), probeKernel)
 	for i, q := range questions {
 		value, offset := fmt.Sprintf("(*(%s *)0)", q.typ), "0"
 		if q.member != "" {

@@ -142,7 +142,7 @@ func readParam(drv api.Driver, kernel api.Kernel, index uint32) (p Param, err er
 		p.ReadOnly = p.Constant || qualifiers&api.KernelArgTypeConst != 0
 	}
 	if e, ok := builtin(p.Type); ok {
-		p.Builtin, p.Size = p.Type, e.size
+		p.Builtin, p.Size = p.Type, e.Size
 	}
 	return p, nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/opencl/opencl/internal/ctype"
 	"github.com/opencl/opencl/internal/source"
 )
 
@@ -23,7 +24,7 @@ func CheckStruct[T any](p *Program, name string) error {
 	_, err := using(p, func(inner *program) (struct{}, error) {
 		t := reflect.TypeFor[T]()
 		if err := inner.checkType(p.ctx, t, name); err != nil {
-			return struct{}{}, fmt.Errorf("checking %s against %s: %w", typeName(t), name, err)
+			return struct{}{}, fmt.Errorf("checking %s against %s: %w", ctype.GoName(t), name, err)
 		}
 		return struct{}{}, nil
 	})
@@ -31,7 +32,7 @@ func CheckStruct[T any](p *Program, name string) error {
 }
 
 func (p *program) checkType(c *Context, t reflect.Type, name string) error {
-	switch _, err := elementOf(t); {
+	switch _, err := ctype.ElementOf(t); {
 	case err != nil:
 		return err
 	case p.source.Text == "":
@@ -154,7 +155,7 @@ func (m *memberMatcher) membersOf(t reflect.Type, name string) (members []string
 	if named {
 		return nil, err
 	}
-	if e, _ := elementOf(t); e.scalar != 0 {
+	if e, _ := ctype.ElementOf(t); e.Scalar != 0 {
 		return nil, nil
 	}
 	return matchMembers(t, nil) // a macro declares it, so the names must be exact
@@ -172,7 +173,7 @@ func matchMembers(t reflect.Type, names []string) ([]string, error) {
 		want := cmp.Or(f.Tag.Get("cl"), f.Name)
 		similar := slices.IndexFunc(names, func(name string) bool { return loose(name) == loose(want) })
 		switch {
-		case names == nil && cIdentifier.MatchString(want) || slices.Contains(names, want):
+		case names == nil && namedType.MatchString(want) || slices.Contains(names, want):
 			members[i] = want
 		case similar >= 0:
 			members[i] = names[similar]
@@ -191,22 +192,22 @@ func (f placedField) compare(device typeFacts) error {
 	}
 	switch {
 	case f.closing:
-		err := checkStructSize(f.filled, int(f.Size()), device.size)
+		err := ctype.CheckSize(f.filled, int(f.Size()), device.size)
 		if err != nil && f.path != "" {
 			err = fmt.Errorf("%s: %w", what, err)
 		}
 		return err
 	case f.filled > 0 || f.offset != device.offset:
-		return checkOffset(f.path, f.before, f.offset, device.offset)
+		return ctype.CheckOffset(f.path, f.before, f.offset, device.offset)
 	}
 	name := cmp.Or(device.builtin, device.elements)
-	got, _ := elementOf(f.Type)
+	got, _ := ctype.ElementOf(f.Type)
 	want, known := builtin(name)
 	if device.elements != "" {
-		name = fmt.Sprintf("%s[%d]", name, device.size/want.size)
+		name = fmt.Sprintf("%s[%d]", name, device.size/want.Size)
 	}
-	if got.size != device.size || known && got.scalar != want.scalar {
-		return fmt.Errorf("%s is %s (%d bytes) in Go and %s (%d bytes) on the device", what, typeName(f.Type), got.size, cmp.Or(name, "another type"), device.size)
+	if got.Size != device.size || known && got.Scalar != want.Scalar {
+		return fmt.Errorf("%s is %s (%d bytes) in Go and %s (%d bytes) on the device", what, ctype.GoName(f.Type), got.Size, cmp.Or(name, "another type"), device.size)
 	}
 	return nil
 }

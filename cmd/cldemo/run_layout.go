@@ -15,15 +15,8 @@ import (
 	"strings"
 
 	"github.com/opencl/opencl/cl"
+	"github.com/opencl/opencl/internal/ctype"
 )
-
-var numberTypes = map[string]reflect.Type{
-	"char": reflect.TypeFor[int8](), "uchar": reflect.TypeFor[uint8](),
-	"short": reflect.TypeFor[int16](), "ushort": reflect.TypeFor[uint16](),
-	"int": reflect.TypeFor[int32](), "uint": reflect.TypeFor[uint32](),
-	"long": reflect.TypeFor[int64](), "ulong": reflect.TypeFor[uint64](),
-	"half": reflect.TypeFor[cl.Half](), "float": reflect.TypeFor[float32](), "double": reflect.TypeFor[float64](),
-}
 
 // A layout converts between text and the bytes of a parameter's elements.
 type layout struct {
@@ -38,9 +31,12 @@ func layoutOf(p cl.Param) layout {
 	if p.Size == 0 {
 		p.Builtin, p.Size = "uchar", 1
 	}
-	name := strings.TrimRight(p.Builtin, "0123456789")
-	width, _ := strconv.Atoi(p.Builtin[len(name):])
-	return layout{p.Size, numberTypes[name], name, cmp.Or(width, 1)}
+	b, _ := ctype.ParseBuiltin(p.Builtin)
+	l := layout{p.Size, b.Scalar.GoType(), b.Scalar.String(), cmp.Or(b.Width, 1)}
+	if b.Scalar == ctype.Half {
+		l.number = reflect.TypeFor[cl.Half]()
+	}
+	return l
 }
 
 // parse reads whole elements from numbers with commas between them.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/opencl/opencl/cl"
 	"github.com/opencl/opencl/cltest"
+	"github.com/opencl/opencl/internal/ctype"
 	"github.com/opencl/opencl/internal/testcl"
 )
 
@@ -153,8 +154,8 @@ func TestCache(t *testing.T) {
 func FuzzRunArgument(f *testing.F) {
 	f.Setenv("CLDEMO_TEST_CHILD", "") // the fuzzer's workers are children too, and must stay tests
 	params := []cl.Param{{Size: 12}, {}, {Builtin: "float3", Size: 16}, {Builtin: "char2", Size: 2}}
-	for name, t := range numberTypes {
-		params = append(params, cl.Param{Builtin: name, Size: int(t.Size())})
+	for s := ctype.Char; s <= ctype.Double; s++ {
+		params = append(params, cl.Param{Builtin: s.String(), Size: s.Size()})
 	}
 	slices.SortStableFunc(params, func(a, b cl.Param) int { return strings.Compare(a.Builtin, b.Builtin) })
 	for i := range params {
