@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"unsafe"
 
 	"github.com/opencl/opencl/api"
 	clerrors "github.com/opencl/opencl/errors"
@@ -65,4 +66,31 @@ func ExampleMakeVersion() {
 	v := api.MakeVersion(3, 0, 12)
 	fmt.Println(v, v.Major(), v >= api.MakeVersion(1, 2, 0))
 	// Output: 3.0.12 3 true
+}
+
+// logger is a Driver that prints the calls of a launch.
+type logger struct{ api.Unsupported }
+
+func (logger) SetKernelArg(_ api.Kernel, index uint32, size int, _ unsafe.Pointer) error {
+	fmt.Println("argument", index, "has", size, "bytes")
+	return nil
+}
+
+func (logger) EnqueueNDRangeKernel(_ api.CommandQueue, _ api.Kernel, _ uint32, _, global, _ *[3]int, _ []api.Event, _ *api.Event) error {
+	fmt.Println("launch of", global[0], "work-items")
+	return nil
+}
+
+func ExampleBatch() {
+	const queue, kernel = 1, 2
+	factor := float32(2)
+	b := api.NewBatch(logger{})
+	b.SetKernelArg(kernel, 0, 4, unsafe.Pointer(&factor))
+	b.EnqueueNDRangeKernel(queue, kernel, 1, nil, &[3]int{1024}, nil, nil, nil)
+	b.Flush(queue)
+	fmt.Println(b.Run())
+	// Output:
+	// argument 0 has 4 bytes
+	// launch of 1024 work-items
+	// 2 clFlush: unsupported operation: the driver does not implement it
 }

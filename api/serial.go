@@ -29,6 +29,13 @@ func (s *serializer) call(e entryPoint, address uintptr, args []uintptr) uintptr
 	return loader.Call(address, args...)
 }
 
+func (s *serializer) callList(steps []loader.Step) int {
+	defer s.runHeldBack()
+	s.inside.Lock()
+	defer s.inside.Unlock()
+	return loader.CallList(steps)
+}
+
 // run runs a callback: now if s is nil, or else when the current call returns.
 func (s *serializer) run(callback func()) {
 	if s == nil {

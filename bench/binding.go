@@ -18,6 +18,8 @@ import (
 	"unsafe"
 
 	"github.com/ebitengine/purego"
+
+	"github.com/opencl/opencl/api"
 )
 
 // A binding is a Go library that has one function for each of OpenCL's.
@@ -88,4 +90,24 @@ func (r *rig) launchThrough(b binding, style launchStyle) *contender {
 			}
 		}
 	}).then(r.finishPlain)
+}
+
+// launchInBatch makes a launch's calls through api.Batch with no checks at all,
+// which is the least that cl can cost.
+func (r *rig) launchInBatch(style launchStyle) *contender {
+	queue, kernel := api.CommandQueue(unsafe.Pointer(r.plain.queue)), api.Kernel(unsafe.Pointer(r.plain.eight))
+	b, items, value := api.NewBatch(r.Driver()), &[3]int{1}, new(uint64)
+	first := uint32(7)
+	if style == changeAll {
+		first = 0
+	}
+	return timed("api.Batch", func(n int) {
+		for range n {
+			for i := first; i < 8; i++ {
+				b.SetKernelArg(kernel, i, 4, unsafe.Pointer(value))
+			}
+			b.EnqueueNDRangeKernel(queue, kernel, 1, nil, items, nil, nil, nil)
+			must(b.Run())
+		}
+	})
 }

@@ -97,7 +97,8 @@ func launchOnNull() {
 
 	loop := r.launcher(r.q, k, setAll)
 	contest(work, timed("cl", loop).then(r.finish), append([]rival{
-		{r.launchThrough(cgo, setAll), timesAsFast(2)},
+		{r.launchThrough(cgo, setAll), timesAsFast(2.5)},
+		{r.launchInBatch(setAll), noTarget},
 		{r.launchThrough(registered, setAll), timesAsFast(10)},
 		{r.launchThrough(cgo, setChanged), noTarget},
 		{r.launchThrough(registered, setChanged), noTarget},
@@ -109,7 +110,8 @@ func launchOnNull() {
 
 	contest("launch, all 8 changed, do-nothing driver", timed("cl", r.launcher(r.q, k, changeAll)).then(r.finish),
 		rival{r.launchThrough(registered, changeAll), timesAsFast(4)},
-		rival{r.launchThrough(cgo, changeAll), noTarget})
+		rival{r.launchThrough(cgo, changeAll), timesAsFast(1.5)},
+		rival{r.launchInBatch(changeAll), noTarget})
 }
 
 func launchOnDevice() {
