@@ -52,6 +52,9 @@ func (g group) inChild() []row {
 	return rows
 }
 
+// programs are the roles in which this binary stands for a user's program.
+var programs = map[string]func() error{"first-result": firstResult, "open": timeOpen, "first-jobs": runFirstJobs}
+
 // play is the main function of a child.
 func play(role string) error {
 	if program := programs[role]; program != nil {

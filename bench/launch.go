@@ -139,6 +139,20 @@ func launchOnDevice() {
 	}, rivalsOf(py.contenders("round_trip"), noTarget)...)...)
 }
 
+// launchAgainstOwnContext gives C a context to itself, as a C program has. Two contexts
+// share none of the driver's locks, but a GPU has to switch between them.
+func launchAgainstOwnContext() {
+	r := openDevice()
+	defer r.close()
+	ours := timed("cl", r.launcher(r.q, r.kernel("eight"), setAll)).then(r.finish)
+	ours.batch = 256
+	own := &rig{plain: new(C.plain)}
+	checkC(C.plain_open(own.plain, 0, C.uintptr_t(r.Device().Handle())))
+	defer C.plain_close(own.plain)
+	withCString(embeddedText("kernels.cl"), func(s *C.char) { checkC(C.plain_kernels(own.plain, s)) })
+	contest("launch, 8 arguments, 1 changed, against C in a context of its own", ours, rival{own.launchInC(setAll), within(1.1)})
+}
+
 func launchInParallel() {
 	const goroutines = 16
 	r := openNull()

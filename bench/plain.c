@@ -30,6 +30,7 @@ failure plain_discover(void) {
 
 failure plain_open(plain *p, uintptr_t context, uintptr_t device) {
 	p->context = (cl_context)context, p->device = (cl_device_id)device;
+	if ((p->owns_context = !context)) MAKE(p->context, CreateContext, NULL, 1, &p->device, NULL, NULL);
 	MAKE(p->queue, CreateCommandQueue, p->context, p->device, 0);
 	return NULL;
 }
@@ -60,6 +61,7 @@ void plain_close(plain *p) {
 		ocl.ReleaseProgram(p->program);
 	}
 	ocl.ReleaseCommandQueue(p->queue);
+	if (p->owns_context) ocl.ReleaseContext(p->context);
 }
 
 failure plain_finish(plain *p) {

@@ -10,12 +10,12 @@
 // the do-nothing driver. A call costs what one through the linker's table does.
 #define ENTRY_POINTS(X) \
 	X(GetPlatformIDs) X(GetDeviceIDs) X(GetDeviceInfo) X(GetExtensionFunctionAddressForPlatform) \
-	X(CreateCommandQueue) X(ReleaseCommandQueue) X(Finish) \
+	X(CreateContext) X(ReleaseContext) X(CreateCommandQueue) X(ReleaseCommandQueue) X(Finish) \
 	X(CreateProgramWithSource) X(BuildProgram) X(ReleaseProgram) \
 	X(CreateKernel) X(ReleaseKernel) X(SetKernelArg) X(EnqueueNDRangeKernel) \
 	X(CreateBuffer) X(CreateSubBuffer) X(ReleaseMemObject) \
 	X(EnqueueReadBuffer) X(EnqueueWriteBuffer) X(EnqueueFillBuffer) X(EnqueueCopyBuffer) \
-	X(EnqueueMapBuffer) X(EnqueueUnmapMemObject) \
+	X(EnqueueReadBufferRect) X(EnqueueWriteBufferRect) X(EnqueueMapBuffer) X(EnqueueUnmapMemObject) \
 	X(CreateImage) X(EnqueueReadImage) X(EnqueueWriteImage) \
 	X(SVMAlloc) X(SVMFree) X(EnqueueSVMMap) X(EnqueueSVMUnmap) \
 	X(WaitForEvents) X(ReleaseEvent) X(CreateUserEvent) X(SetUserEventStatus)
@@ -33,6 +33,8 @@ failure failed(const char *call, cl_int status);
 #define PASS(step) do { failure failure_ = step; if (failure_) return failure_; } while (0)
 #define ARG(kernel, index, value) TRY(SetKernelArg(kernel, index, sizeof(value), &(value)))
 
+enum { SMALL_BYTES = 256, SERVER_THREADS = 16 };
+
 typedef struct {
 	cl_context context;
 	cl_device_id device;
@@ -41,12 +43,14 @@ typedef struct {
 	cl_kernel eight, step, spin;
 	cl_mem small[6], pinned;
 	void *pinned_host, *recording;
+	int owns_context;
+	cl_kernel server_kernels[SERVER_THREADS];
+	cl_command_queue server_queues[SERVER_THREADS];
 } plain;
-
-enum { SMALL_BYTES = 256 };
 
 failure plain_load(const char *library);
 failure plain_discover(void);
+// A context of 0 makes a new one.
 failure plain_open(plain *p, uintptr_t context, uintptr_t device);
 failure plain_kernels(plain *p, const char *source);
 void plain_close(plain *p);
@@ -65,16 +69,22 @@ failure plain_upload(plain *p, void *host, size_t size, int n);
 failure plain_stream(plain *p, cl_uint *in, cl_uint *out, size_t length, size_t chunk, int passes);
 
 failure plain_move_async(plain *p, uintptr_t buffer, void *host, size_t size, int n);
+failure plain_move_behind(plain *p, cl_uint turns, uintptr_t buffer, int write, void *host, size_t size, int n);
+failure plain_rect(plain *p, uintptr_t buffer, int write, void *host, size_t width, size_t height, size_t pitch, int n);
 failure plain_fill(plain *p, uintptr_t buffer, size_t size, int n);
 failure plain_copy(plain *p, uintptr_t to, uintptr_t from, size_t size, int n);
 failure plain_map(plain *p, uintptr_t buffer, size_t size, int n);
 failure plain_sub_buffer(uintptr_t buffer, size_t size, int n);
-failure plain_image(plain *p, uintptr_t image, size_t side, void *host, int n);
+failure plain_image(plain *p, uintptr_t image, size_t width, size_t height, void *host, int n);
 failure plain_new_image(plain *p, size_t side, void *host, int n);
 failure plain_new_svm(plain *p, size_t size, int n);
 failure plain_map_svm(plain *p, void *svm, size_t size, int n);
 failure plain_events(plain *p, int length, int n);
 failure plain_user_event(plain *p, int n);
+
+failure plain_prepare_server(plain *p);
+failure plain_server(plain *p, int own_queues, cl_uint *in, cl_uint *out, size_t length, int n);
+void plain_close_server(plain *p);
 
 failure plain_sequence(plain *p, int length, int n);
 failure plain_record(plain *p, int length);

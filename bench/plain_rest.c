@@ -10,6 +10,26 @@ failure plain_move_async(plain *p, uintptr_t buffer, void *host, size_t size, in
 	return NULL;
 }
 
+failure plain_move_behind(plain *p, cl_uint turns, uintptr_t buffer, int write, void *host, size_t size, int n) {
+	ARG(p->spin, 0, p->small[0]); ARG(p->spin, 1, turns);
+	while (n--) {
+		PASS(plain_enqueue(p, p->spin, 1));
+		if (write) TRY(EnqueueWriteBuffer(p->queue, (cl_mem)buffer, CL_FALSE, 0, size, host, 0, NULL, NULL));
+		else TRY(EnqueueReadBuffer(p->queue, (cl_mem)buffer, CL_FALSE, 0, size, host, 0, NULL, NULL));
+		TRY(Finish(p->queue));
+	}
+	return NULL;
+}
+
+failure plain_rect(plain *p, uintptr_t buffer, int write, void *host, size_t width, size_t height, size_t pitch, int n) {
+	size_t origin[3] = {0}, region[3] = {width, height, 1};
+	while (n--) {
+		if (write) TRY(EnqueueWriteBufferRect(p->queue, (cl_mem)buffer, CL_TRUE, origin, origin, region, pitch, 0, pitch, 0, host, 0, NULL, NULL));
+		else TRY(EnqueueReadBufferRect(p->queue, (cl_mem)buffer, CL_TRUE, origin, origin, region, pitch, 0, pitch, 0, host, 0, NULL, NULL));
+	}
+	return NULL;
+}
+
 failure plain_fill(plain *p, uintptr_t buffer, size_t size, int n) {
 	cl_uint value = 0x01020304;
 	while (n--) {
@@ -47,8 +67,8 @@ failure plain_sub_buffer(uintptr_t buffer, size_t size, int n) {
 	return NULL;
 }
 
-failure plain_image(plain *p, uintptr_t image, size_t side, void *host, int n) {
-	size_t origin[3] = {0}, region[3] = {side, side, 1};
+failure plain_image(plain *p, uintptr_t image, size_t width, size_t height, void *host, int n) {
+	size_t origin[3] = {0}, region[3] = {width, height, 1};
 	while (n--) {
 		TRY(EnqueueWriteImage(p->queue, (cl_mem)image, CL_TRUE, origin, region, 0, 0, host, 0, NULL, NULL));
 		TRY(EnqueueReadImage(p->queue, (cl_mem)image, CL_TRUE, origin, region, 0, 0, host, 0, NULL, NULL));

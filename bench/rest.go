@@ -77,7 +77,7 @@ func (r *rig) images(side int) {
 		func(n C.int) C.failure { return C.plain_new_image(r.plain, C.size_t(side), pixels, n) })
 	againstC("write and read "+name,
 		func() { check(img.Upload(r.q, picture)); check(img.Download(r.q, picture)) },
-		func(n C.int) C.failure { return C.plain_image(r.plain, handle, C.size_t(side), pixels, n) })
+		func(n C.int) C.failure { return C.plain_image(r.plain, handle, C.size_t(side), C.size_t(side), pixels, n) })
 }
 
 func (r *rig) svm(size int) {
@@ -97,17 +97,17 @@ func events() {
 	r := openDevice()
 	defer r.close()
 	advance, x := r.kernel("advance"), must(cl.NewBuffer[uint32](r.Context, 1))
-	chain := func(work string, length int) {
-		againstC(work, func() {
+	chain := func(work string, length int, t target) {
+		contest(work, repeated("cl", func() {
 			e := must(r.q.LaunchAsync(advance, cl.Range(1), x))
 			for range length - 1 {
 				e = must(r.q.LaunchAsync(advance, cl.Range(1).After(e), x))
 			}
 			check(e.Wait(context.Background()))
-		}, func(n C.int) C.failure { return C.plain_events(r.plain, C.int(length), n) })
+		}), rival{inC("C", func(n C.int) C.failure { return C.plain_events(r.plain, C.int(length), n) }), t})
 	}
-	chain("launch with an event and wait", 1)
-	chain("chain 1,000 launches by their events and wait", 1000)
+	chain("launch with an event and wait", 1, noTarget)
+	chain("chain 1,000 launches by their events and wait", 1000, timesAsFast(0.9))
 
 	// This comes last, since it changes how NVIDIA's driver waits.
 	againstC("launch behind a user event, complete it and finish", func() {

@@ -1,7 +1,7 @@
 package main
 
 // #cgo CFLAGS: -O2 -Wall
-// #cgo LDFLAGS: -ldl
+// #cgo LDFLAGS: -ldl -pthread
 // #include <stdlib.h>
 // #include "plain.h"
 import "C"

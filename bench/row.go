@@ -109,10 +109,10 @@ const (
 	gib = 1 << 30
 )
 
-// sizeName names a power of two.
+// sizeName names a size in the largest unit that divides it.
 func sizeName(bytes int) string {
 	units := []string{"B", "KiB", "MiB", "GiB"}
-	for bytes >= kib {
+	for bytes >= kib && bytes%kib == 0 {
 		bytes, units = bytes/kib, units[1:]
 	}
 	return fmt.Sprint(bytes, " ", units[0])

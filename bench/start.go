@@ -47,9 +47,6 @@ func warmBuild() {
 	report(compare("warm `Build`, and one kernel", ours, plain, timesAsFast(10)))
 }
 
-// programs are the roles in which this binary stands for a user's program.
-var programs = map[string]func() error{"first-result": firstResult, "open": timeOpen}
-
 // firstResult is embedded/first.c in Go.
 func firstResult() error {
 	c := must(cl.Open(cl.Prefer(*deviceFlag)))

@@ -20,11 +20,14 @@ const (
 	read  direction = false
 )
 
-func (d direction) String() string {
+func (d direction) String() string { return d.call("") }
+
+// call names the method of a Buffer that has the given ending, in Markdown.
+func (d direction) call(ending string) string {
 	if d == write {
-		return "`Write`"
+		return "`Write" + ending + "`"
 	}
-	return "`Read`"
+	return "`Read" + ending + "`"
 }
 
 func (r *rig) move(d direction, b *cl.Buffer[byte], host []byte) *contender {
