@@ -2,8 +2,13 @@
 
 package loader
 
-// Only the ELF libraries of Linux are disarmed. Elsewhere Guard does it all.
+// Only the ELF libraries of Linux are disarmed, and only its threads get larger
+// stacks. Elsewhere Guard does it all.
 
-func disarm(library) {}
+func disarm(string) {}
+
+func (library) file() string { return "" }
+
+func withLargeStack(f func()) { f() }
 
 func disarmDriversOf(library) {}

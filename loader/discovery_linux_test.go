@@ -138,6 +138,12 @@ func TestDiscovery(t *testing.T) {
 		{"an .icd file in the working directory", machine{dir: cwd, env: env{"OCL_ICD_VENDORS=here.icd"}}, []string{"found []"}},
 		{"direct calls and empty slots", machine{system: system, env: env{lists(a)}}, []string{"clFinish=47 clFlush=false clCreateSubDevices=false"}},
 		{"layers are not bypassed", machine{system: system, env: env{lists(a), "OPENCL_LAYERS=x"}}, []string{"clFinish=1 clFlush=false"}},
+		{"a preloaded library is the only one", machine{nvidia: nvidia, vendors: both, env: env{lists(b), "LD_PRELOAD=" + system}}, []string{"found [B]", "clFinish=1 "}},
+		{"a preloaded library that finds nothing", machine{vendors: both, env: env{"LD_PRELOAD=" + system}}, []string{"library=true driver=false", system + " (preloaded"}},
+		{"the system's library, preloaded", machine{system: system, nvidia: nvidia, env: env{lists(a), "LD_PRELOAD=" + system}}, []string{"found [A NVIDIA]", "clFinish=47"}},
+		{"a named library beats a preloaded one", machine{env: env{lists(a), "LD_PRELOAD=" + system, "OPENCL_LIBRARY=" + b}}, []string{"found [B]"}},
+		{"a preloaded tracer", machine{system: system, env: env{lists(a), "LD_PRELOAD=" + compile(t, "tracer", "-DWHOLE", "-ldl")}}, []string{"found [A]", "clFinish=101"}},
+		{"a tracer of one call", machine{system: system, env: env{lists(a), "LD_PRELOAD=" + compile(t, "tracer", "-ldl")}}, []string{"found [A]", "clFinish=101"}},
 		{"a short table", machine{system: system, env: env{lists(old)}}, []string{"found [old]", "clCreateSubDevices=false"}},
 		{"cl_khr_icd 2.0", machine{env: env{"OCL_ICD_VENDORS=" + driver(t, "new", "-DICD2")}}, []string{"found [new]", "clFinish=47 clFlush=false"}},
 	} {

@@ -2,7 +2,7 @@
 // without cgo. Most programs use it through package cl.
 //
 // [Open] loads the system's OpenCL library and adds the installed drivers that
-// this library misses. Each [Platform] then gives the addresses of its entry
+// this library misses, unless another library is preloaded. Each [Platform] then gives the addresses of its entry
 // points, for [Call]. A call that may start a driver's compiler belongs inside
 // [Guard], which keeps Go's signal handlers in place.
 //
@@ -17,5 +17,8 @@ package loader
 // signal.Notify goes deaf. Guards may nest and run concurrently, and they leave
 // the program's own use of os/signal in force.
 //
+// Where threads have too little stack for a compiler, as on musl, f runs on
+// another thread, which has enough.
+//
 // Guard acts on Linux and macOS. Elsewhere it only calls f.
-func Guard(f func()) { guard(f) }
+func Guard(f func()) { withLargeStack(func() { guard(f) }) }

@@ -73,6 +73,9 @@ func choose(sig syscall.Signal, now action) action {
 	switch {
 	case sig == syscall.SIGFPE && now.handler > ignoreHandler:
 		return divisionAction(before, now)
+	case sig == syscall.SIGSEGV && handlesPageFaults(uintptr(now.flags)):
+		before.handler = now.handler // with Go's flags and mask
+		return before
 	case signal.Ignored(sig) && (now.handler == ignoreHandler || !handlers.ignored[sig]):
 		return action{handler: ignoreHandler}
 	case now.handler == goAction.handler, handlers.ignored[sig] && !signal.Ignored(sig):
@@ -80,6 +83,15 @@ func choose(sig syscall.Signal, now action) action {
 	}
 	return before
 }
+
+// handlesPageFaults tells from its flags that a driver's SIGSEGV handler is part
+// of its normal work, and must stay. Intel's GPU driver moves shared memory to
+// the host in one, and passes all other faults on to the handler before it. It
+// omits SA_ONSTACK, without which Go ends the process at such a fault.
+//
+// A crash handler differs: it runs once, or on the signal stack, or without the
+// fault's address.
+func handlesPageFaults(flags uintptr) bool { return flags&(withInfo|oneShot|onStack) == withInfo }
 
 // divisionAction settles SIGFPE after a driver has set it. PoCL's handler steps
 // over a kernel's division by zero, so it stays; Go tests its divisors and needs

@@ -6,8 +6,6 @@ import (
 	"sync"
 	"syscall"
 	"unsafe"
-
-	"github.com/ebitengine/purego"
 )
 
 // action is libSystem's struct sigaction. The system call takes another
@@ -25,13 +23,13 @@ type stack struct {
 }
 
 const (
-	onStack = 0x1 // SA_ONSTACK
-	oneShot = 0x4 // SA_RESETHAND
+	onStack  = 0x1  // SA_ONSTACK
+	oneShot  = 0x4  // SA_RESETHAND
+	withInfo = 0x40 // SA_SIGINFO
 )
 
 var libSystem = sync.OnceValues(func() (sigaction, sigaltstack uintptr) {
-	process := library(purego.RTLD_DEFAULT)
-	return process.symbol("sigaction"), process.symbol("sigaltstack")
+	return processSymbol("sigaction"), processSymbol("sigaltstack")
 })
 
 func currentAction(sig syscall.Signal) (a action) {

@@ -24,6 +24,7 @@ type stack struct {
 const (
 	onStack  = 0x08000000 // SA_ONSTACK
 	oneShot  = 0x80000000 // SA_RESETHAND
+	withInfo = 0x4        // SA_SIGINFO
 	maskSize = 8
 )
 

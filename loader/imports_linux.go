@@ -16,6 +16,7 @@ import (
 // An image is a loaded ELF library, seen through the dynamic linker's tables.
 // All the architectures that this file builds for are little-endian.
 type image struct {
+	handle  library
 	base    uintptr
 	tags    map[uintptr]uintptr // the dynamic section
 	needs   []string            // the libraries that it depends on
@@ -50,10 +51,9 @@ const (
 )
 
 // libc holds the C library's functions. dlinfo is 0 where that is too old.
-var libc = sync.OnceValue(func() (c struct{ dlinfo, dlsym, iteratePhdr, sigaction uintptr }) {
-	process := library(purego.RTLD_DEFAULT)
-	c.dlinfo, c.dlsym = process.symbol("dlinfo"), process.symbol("dlsym")
-	c.iteratePhdr, c.sigaction = process.symbol("dl_iterate_phdr"), process.symbol("sigaction")
+var libc = sync.OnceValue(func() (c struct{ dlinfo, dlsym, errno, iteratePhdr, sigaction uintptr }) {
+	c.dlinfo, c.dlsym, c.errno = processSymbol("dlinfo"), processSymbol("dlsym"), processSymbol("__errno_location")
+	c.iteratePhdr, c.sigaction = processSymbol("dl_iterate_phdr"), processSymbol("sigaction")
 	return c
 })
 
@@ -61,15 +61,26 @@ var libc = sync.OnceValue(func() (c struct{ dlinfo, dlsym, iteratePhdr, sigactio
 func (l library) linkMap() *linkMap {
 	const requestLinkMap = 2 // RTLD_DI_LINKMAP
 	var address uintptr
-	if libc().dlinfo == 0 || status(libc().dlinfo, uintptr(l), requestLinkMap, uintptr(unsafe.Pointer(&address))) != 0 {
+	if l == 0 || libc().dlinfo == 0 || status(libc().dlinfo, uintptr(l), requestLinkMap, uintptr(unsafe.Pointer(&address))) != 0 {
 		return nil
 	}
 	return at[linkMap](address)
 }
 
+// file returns the name under which the library is loaded, or "".
+func (l library) file() string {
+	if link := l.linkMap(); link != nil {
+		return unix.BytePtrToString(link.name)
+	}
+	return ""
+}
+
 // loadedImage returns the library that is loaded under name, or nil.
 func loadedImage(name string) *image {
 	const noLoad = 4 // RTLD_NOLOAD
+	if name == "" {  // the program itself
+		return nil
+	}
 	handle, err := purego.Dlopen(name, purego.RTLD_LAZY|noLoad)
 	if err != nil {
 		return nil
@@ -78,7 +89,7 @@ func loadedImage(name string) *image {
 	if link == nil {
 		return nil
 	}
-	m := &image{base: link.base, tags: make(map[uintptr]uintptr, 32)}
+	m := &image{handle: library(handle), base: link.base, tags: make(map[uintptr]uintptr, 32)}
 	var needs []uintptr
 	for entry := link.dynamic; *at[uintptr](entry) != 0; entry += 2 * wordSize {
 		tag, value := *at[uintptr](entry), *at[uintptr](entry + wordSize)

@@ -18,8 +18,13 @@ const maxPlatforms = 1024
 
 // Libraries returns the names under which [Open] looks for the system's OpenCL
 // library, in order.
-func Libraries() []string {
-	switch runtime.GOOS {
+func Libraries() []string { return librariesOn(runtime.GOOS) }
+
+func librariesOn(goos string) []string {
+	switch goos {
+	case "android":
+		// Some Mali and PowerVR phones have OpenCL only under the driver's own name.
+		return []string{"libOpenCL.so", "libGLES_mali.so", "libPVROCL.so"}
 	case "windows":
 		return []string{"OpenCL.dll"}
 	case "darwin", "ios":
@@ -29,14 +34,14 @@ func Libraries() []string {
 }
 
 // load opens an OpenCL library or a driver. Its error starts with name.
-func load(name string) (library, error) {
+func load(name string, global bool) (library, error) {
 	var lib library
 	var err error
-	Guard(func() { lib, err = openLibrary(name) })
+	Guard(func() { lib, err = openLibrary(name, global) })
 	if err != nil {
 		return 0, fmt.Errorf("%s: %s", name, strings.TrimPrefix(err.Error(), name+": "))
 	}
-	disarm(lib)
+	disarm(lib.file())
 	if lib.isDriver() && lib.driverFunction("clIcdGetPlatformIDsKHR") == 0 {
 		return 0, fmt.Errorf("%s: not an OpenCL library: it has neither clGetPlatformIDs nor clIcdGetPlatformIDsKHR", name)
 	}

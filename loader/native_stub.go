@@ -16,6 +16,10 @@ func Call(fn uintptr, args ...uintptr) uintptr { return 0 }
 // NewCallback returns 0: this build has no native code to call back from.
 func NewCallback(fn any) uintptr { return 0 }
 
-func openLibrary(string) (library, error) { return 0, unavailable() }
+func openLibrary(string, bool) (library, error) { return 0, unavailable() }
 
 func (library) symbol(string) uintptr { return 0 }
+
+func processSymbol(string) uintptr { return 0 }
+
+func fileOf(uintptr) string { return "" }

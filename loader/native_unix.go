@@ -6,17 +6,25 @@ import (
 	"cmp"
 	"runtime"
 	"sync"
+	"unsafe"
 
 	"github.com/ebitengine/purego"
+	"golang.org/x/sys/unix"
 )
 
-func openLibrary(name string) (library, error) {
+// openLibrary loads a library. The functions of a global one join those of the
+// process, as if the program had been linked against it.
+func openLibrary(name string, global bool) (library, error) {
+	scope := purego.RTLD_LOCAL
+	if global {
+		scope = purego.RTLD_GLOBAL
+	}
 	// dlerror's message is per thread, and purego fetches it in a second call.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	// Lazy binding, as in the ICD loaders: some drivers import functions that
 	// they never call and that nothing defines.
-	handle, err := purego.Dlopen(name, purego.RTLD_LAZY|purego.RTLD_LOCAL)
+	handle, err := purego.Dlopen(name, purego.RTLD_LAZY|scope)
 	if err == nil {
 		unbufferStdout()
 	}
@@ -28,8 +36,7 @@ func openLibrary(name string) (library, error) {
 // or a file would be lost.
 var unbufferStdout = sync.OnceFunc(func() {
 	const unbuffered = 2 // _IONBF
-	global := library(purego.RTLD_DEFAULT)
-	setvbuf, stdout := global.symbol("setvbuf"), cmp.Or(global.symbol("stdout"), global.symbol("__stdoutp"))
+	setvbuf, stdout := processSymbol("setvbuf"), cmp.Or(processSymbol("stdout"), processSymbol("__stdoutp"))
 	if setvbuf != 0 && stdout != 0 {
 		Call(setvbuf, *at[uintptr](stdout), 0, unbuffered, 0)
 	}
@@ -39,4 +46,20 @@ var unbufferStdout = sync.OnceFunc(func() {
 func (l library) symbol(name string) uintptr {
 	address, _ := purego.Dlsym(uintptr(l), name)
 	return address
+}
+
+// processSymbol returns the address that a C program would get for name, or 0.
+// A preloaded library comes before a linked one, and that before a global one.
+func processSymbol(name string) uintptr { return library(purego.RTLD_DEFAULT).symbol(name) }
+
+// fileOf returns the name of the loaded file that holds a function, or "".
+func fileOf(fn uintptr) string {
+	var info struct { // Dl_info
+		file *byte
+		_    [3]uintptr
+	}
+	if dladdr := processSymbol("dladdr"); dladdr != 0 {
+		callWithPointers(dladdr, fn, uintptr(unsafe.Pointer(&info)))
+	}
+	return unix.BytePtrToString(info.file)
 }

@@ -10,7 +10,7 @@ import (
 
 // openLibrary looks for a bare name in System32 only. The default search would
 // include the working directory and PATH.
-func openLibrary(name string) (library, error) {
+func openLibrary(name string, _ bool) (library, error) {
 	search := uintptr(windows.LOAD_LIBRARY_SEARCH_SYSTEM32)
 	if filepath.Base(name) != name {
 		path, err := filepath.Abs(name)
@@ -28,3 +28,9 @@ func (l library) symbol(name string) uintptr {
 	address, _ := windows.GetProcAddress(windows.Handle(l), name)
 	return address
 }
+
+// Windows has no preloading, and no symbols that belong to the whole process.
+
+func processSymbol(string) uintptr { return 0 }
+
+func fileOf(uintptr) string { return "" }

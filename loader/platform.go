@@ -17,7 +17,7 @@ type Platform struct {
 	ID uintptr
 
 	name, version string
-	exports       library   // what listed the platform, unless that is a driver
+	front         *front    // what listed the platform, unless that is a driver
 	table         []uintptr // the cl_khr_icd dispatch table, if it has one
 	lookup        uintptr   // a cl_khr_icd 2.0 driver's replacement for the table
 	bypass        bool      // whether the table's functions may be called directly
@@ -51,37 +51,37 @@ func (p *Platform) Symbol(name string, slot int) uintptr {
 	// These take no object to dispatch on, so an ICD loader answers them itself.
 	ownedByLoader := slot == slotGetPlatformIDs || slot == slotUnloadCompiler || slot == slotGetExtensionFunctionAddress
 	switch {
-	case p.exports != 0 && (p.table == nil || slot < 0 || ownedByLoader):
-		return p.exports.symbol(name)
+	case p.front != nil && (p.table == nil || slot < 0 || ownedByLoader):
+		return p.front.symbol(name)
 	case slot < 0 || slot >= len(p.table):
 		return 0
 	case p.lookup != 0:
 		return callWithPointers(p.lookup, p.ID, uintptr(cString(name)))
 	case p.table[slot] == 0:
 		return 0 // ocl-icd's export would jump to it all the same
-	case p.exports == 0 || p.bypass:
+	case p.front == nil, p.bypass && p.front.interposed(name) == 0:
 		return p.table[slot]
 	}
-	return p.exports.symbol(name)
+	return p.front.symbol(name)
 }
 
-// libraryPlatforms returns the platforms of a library that exports the API.
-// A library that the user named may be a tracer, so its calls are not bypassed.
-func libraryPlatforms(lib library, named bool) ([]*Platform, error) {
-	disarmDriversOf(lib)
-	ids, err := listPlatforms(lib.symbol("clGetPlatformIDs"))
+// platforms returns the platforms that clGetPlatformIDs lists.
+func (f *front) platforms() ([]*Platform, error) {
+	disarmDriversOf(f.library)
+	ids, err := listPlatforms(f.symbol("clGetPlatformIDs"))
 	if err != nil {
 		return nil, err
 	}
-	// Windows keeps layers in the registry, and under Wine the table holds
-	// functions with another calling convention.
-	bypass := !named && runtime.GOOS != "windows" && os.Getenv("OPENCL_LAYERS") == ""
+	// A library that the user named or preloaded may be a tracer, so its calls
+	// are not bypassed. Windows keeps layers in the registry, and under Wine the
+	// table holds functions with another calling convention.
+	bypass := !f.named && f.interposed("clGetPlatformIDs") == 0 && runtime.GOOS != "windows" && os.Getenv("OPENCL_LAYERS") == ""
 	var platforms []*Platform
 	for _, id := range ids {
 		if id == 0 {
 			continue
 		}
-		p := &Platform{ID: id, exports: lib, bypass: bypass}
+		p := &Platform{ID: id, front: f, bypass: bypass}
 		p.describe()
 		// Without this extension, as on macOS, a handle need not be a pointer.
 		if slices.Contains(strings.Fields(p.info(platformExtensions)), "cl_khr_icd") {

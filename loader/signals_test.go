@@ -93,7 +93,7 @@ func TestSignalsSurviveTheDriver(t *testing.T) {
 		if nameOf(p) == "Portable Computing Language" && runtime.GOARCH == "amd64" {
 			divisor = 0
 		}
-		divideOnDevice(t, p, divisor)
+		runOnDevice(t, p, "a[0] /= a[1];", divisor)
 	}
 	stop()
 	keepFaulting(t)()
@@ -103,7 +103,8 @@ func TestSignalsSurviveTheDriver(t *testing.T) {
 	expectDelivery(t, user, syscall.SIGUSR1)
 }
 
-func divideOnDevice(t *testing.T, p *loader.Platform, divisor int32) {
+// runOnDevice runs a kernel with this body on the array a, whose second element is given.
+func runOnDevice(t *testing.T, p *loader.Platform, body string, second int32) {
 	const allTypes, copyHostPtr = uint64(0xFFFFFFFF), uint64(1 << 5)
 	var device, context uintptr
 	if int32(call(p, "clGetDeviceIDs", 2, p.ID, allTypes, 1, unsafe.Pointer(&device), 0)) != 0 {
@@ -116,12 +117,12 @@ func divideOnDevice(t *testing.T, p *loader.Platform, divisor int32) {
 	}
 	loader.Guard(func() { context = call(p, "clCreateContext", 4, 0, 1, unsafe.Pointer(&device), 0, 0, 0) })
 	queue := call(p, "clCreateCommandQueue", 9, context, device, uint64(0), 0)
-	source, name := []byte("kernel void k(global int *a) { a[0] /= a[1]; a[2] = 7; }\x00"), []byte("k\x00")
+	source, name := []byte("kernel void k(global int *a) { "+body+" a[2] = 7; }\x00"), []byte("k\x00")
 	text := &source[0]
 	program := call(p, "clCreateProgramWithSource", 26, context, 1, unsafe.Pointer(&text), 0, 0)
 	loader.Guard(func() { check("clBuildProgram", 30, program, 0, 0, 0, 0, 0) })
 	kernel := call(p, "clCreateKernel", 34, program, unsafe.Pointer(&name[0]), 0)
-	data, one := [3]int32{6, divisor}, uintptr(1)
+	data, one := [3]int32{6, second}, uintptr(1)
 	buffer := call(p, "clCreateBuffer", 14, context, copyHostPtr, 12, unsafe.Pointer(&data), 0)
 	check("clSetKernelArg", 38, kernel, 0, unsafe.Sizeof(buffer), unsafe.Pointer(&buffer))
 	check("clEnqueueNDRangeKernel", 59, queue, kernel, 1, 0, unsafe.Pointer(&one), 0, 0, 0, 0)

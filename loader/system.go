@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -30,6 +31,10 @@ var opened struct {
 // Open loads the OpenCL library, or the single driver, at path. An empty path
 // stands for the variable OPENCL_LIBRARY. If that is empty too, Open takes the
 // first of [Libraries] that loads, and adds those of [Drivers] that it misses.
+//
+// With no path, an OpenCL library that is preloaded or linked into the process
+// comes first, as it does for a C program. That is how "oclgrind ./program"
+// works. If it has clGetPlatformIDs, its platforms are the only ones.
 //
 // The error matches ErrUnavailable, and lists each name tried with the reason
 // that it failed. A success is remembered for the life of the process.
@@ -66,16 +71,33 @@ func (s *System) Platforms() ([]*Platform, error) {
 }
 
 func (s *System) discover() error {
-	var found bool
-	if s.path != "" {
-		found = s.addLibrary(s.path)
-	} else {
-		found = slices.ContainsFunc(Libraries(), s.addLibrary)
-		if hasVendorFolders {
-			s.addDrivers(Drivers())
-		}
+	f := &front{named: s.path != ""}
+	names := Libraries()
+	if f.named {
+		names = []string{s.path}
 	}
-	if !found && len(s.platforms) == 0 {
+	var name string
+	for _, name = range names {
+		var err error
+		// A preloaded tracer looks for the real functions among those of the process.
+		if f.library, err = load(name, !f.named); err == nil {
+			break
+		}
+		s.failures = append(s.failures, err)
+	}
+	preloaded := f.interposed("clGetPlatformIDs")
+	switch {
+	case preloaded != 0:
+		s.add(fileOf(preloaded)+" (preloaded or linked into the program)", f.platforms)
+	case f.library != 0 && f.library.isDriver():
+		s.add(name, func() ([]*Platform, error) { return driverPlatforms(f.library) })
+	case f.library != 0:
+		s.add(name, f.platforms)
+	}
+	if hasVendorFolders && !f.named && preloaded == 0 {
+		s.addDrivers(Drivers())
+	}
+	if f.library == 0 && preloaded == 0 && len(s.platforms) == 0 {
 		return s.failure(clerrors.ErrNoLibrary)
 	}
 	for _, p := range s.platforms {
@@ -84,21 +106,11 @@ func (s *System) discover() error {
 	return nil
 }
 
-// addLibrary reports whether name loads, even if it has no platform.
-func (s *System) addLibrary(name string) bool {
-	lib, err := load(name)
-	if err != nil {
-		s.failures = append(s.failures, err)
-		return false
-	}
+// add keeps the platforms that list gives, or else its error.
+func (s *System) add(name string, list func() ([]*Platform, error)) {
 	var platforms []*Platform
-	Guard(func() {
-		if lib.isDriver() {
-			platforms, err = driverPlatforms(lib)
-		} else {
-			platforms, err = libraryPlatforms(lib, s.path != "")
-		}
-	})
+	var err error
+	Guard(func() { platforms, err = list() })
 	if err != nil {
 		s.failures = append(s.failures, fmt.Errorf("%s: %w", name, err))
 	}
@@ -107,7 +119,6 @@ func (s *System) addLibrary(name string) bool {
 			s.platforms = append(s.platforms, p)
 		}
 	}
-	return true
 }
 
 // addDrivers adds the platforms that the system's library left out.
@@ -154,7 +165,7 @@ func (d Driver) platforms() (platforms []*Platform, err error) {
 	if d.Err != nil {
 		return nil, d.Err
 	}
-	lib, err := load(d.Library)
+	lib, err := load(d.Library, false)
 	if err != nil {
 		return nil, err
 	}
@@ -176,9 +187,16 @@ func (p *Platform) isNVIDIA() bool { return strings.HasPrefix(p.name, "NVIDIA") 
 
 // failure lists what was tried under one of the sentinels.
 func (s *System) failure(sentinel error) error {
-	advice := "install the GPU's OpenCL driver, or PoCL for the CPU"
-	if s.path != "" {
-		advice = "correct or unset OPENCL_LIBRARY, or the option that names the library"
+	return fmt.Errorf("%w (%s); tried:\n%w", sentinel, s.adviceOn(runtime.GOOS), errors.Join(s.failures...))
+}
+
+func (s *System) adviceOn(goos string) string {
+	switch {
+	case s.path != "":
+		return "correct or unset OPENCL_LIBRARY, or the option that names the library"
+	case goos == "android":
+		return `from Android 12 on, an app sees only the libraries that its manifest lists: add ` +
+			`<uses-native-library android:name="libOpenCL.so" android:required="false"/>`
 	}
-	return fmt.Errorf("%w (%s); tried:\n%w", sentinel, advice, errors.Join(s.failures...))
+	return "install the GPU's OpenCL driver, or PoCL for the CPU"
 }

@@ -6,6 +6,7 @@
 //   -DICD2           a cl_khr_icd 2.0 driver with nothing in its table
 //   -DDEVICES=0      no device
 //   -DON_START=code  runs when the platforms are listed
+//   -DSVM_ALLOC=name a function without parameters that serves as clSVMAlloc
 #include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -24,6 +25,9 @@
 #endif
 #ifndef ON_START
 #define ON_START
+#endif
+#ifdef SVM_ALLOC
+void *SVM_ALLOC(void);
 #endif
 
 static struct { void **table, *data; } platform, device;
@@ -73,6 +77,9 @@ static int platform_ids(unsigned n, void **out, unsigned *count) {
 		table[0] = table[31] = (void *)(uintptr_t)0x4F50454E434C3331;
 #else
 		table[1] = platform_info, table[2] = device_ids, table[3] = device_info, table[47] = finish;
+#endif
+#ifdef SVM_ALLOC
+		table[126] = SVM_ALLOC;
 #endif
 	}
 	if (out) *out = &platform;

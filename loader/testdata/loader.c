@@ -28,6 +28,8 @@ int clGetPlatformInfo(void *p, unsigned query, size_t size, void *out, size_t *o
 // The result tells this from the driver's own function.
 int clFinish(void *queue) { return 1; }
 
+void *clSVMAlloc(void *object) { return ((void *(*)(void))SLOT(object, 126))(); }
+
 // Like ocl-icd, it exports calls that the driver may lack.
 int clFlush(void *queue) { abort(); }
 int clCreateSubDevices(void *device) { abort(); }
