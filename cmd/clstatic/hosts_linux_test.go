@@ -1,6 +1,10 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
+	"debug/elf"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -30,7 +34,15 @@ func TestNoOpenCLTag(t *testing.T) {
 
 const driverlessLibrary = `
 #include <stdio.h>
+#include <pthread.h>
+static void *compile(void *arg) { // as deep as a compiler goes
+	for (volatile char stack[4 << 20], *p = stack + sizeof stack - 1; p > stack; p -= 1024) *p = 0;
+	return arg;
+}
 int clGetPlatformIDs(unsigned n, void *platforms, unsigned *count) {
+	pthread_t worker;
+	pthread_create(&worker, NULL, compile, compile(NULL));
+	pthread_join(worker, NULL);
 	fputs("called through musl\n", stderr);
 	return -1001;
 }`
@@ -49,14 +61,18 @@ func TestMusl(t *testing.T) {
 	shell := filepath.Join(t.TempDir(), "sh")
 	check(t, build{args: []string{"-ldflags", "-I /store/lib/ld.so", "./testdata/purego"}}.run(shell))
 
+	plain := filepath.Join(t.TempDir(), "plain")
+	check(t, build{args: []string{"-ldflags", "-I " + musl, "./testdata/probe"}}.run(plain))
+
 	for name, files := range map[string]map[string]string{
-		"at its usual path": {musl: musl},
+		"linked for musl, not packed": {musl: musl, "/app": plain},
+		"at its usual path":           {musl: musl},
 		"where the shell says, past a stand-in for glibc": {
 			"/bin/sh": shell, "/store/lib/ld.so": musl, "/lib64/ld-linux-x86-64.so.2": taggedProbe(t),
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			files["/app"], files["/usr/lib/libOpenCL.so.1"] = app, library
+			files["/app"], files["/usr/lib/libOpenCL.so.1"] = cmp.Or(files["/app"], app), library
 			got := jailed(t, files, "kernel")
 			wantOutput(t, got, "unavailable")
 			if !strings.Contains(got.stderr, "called through musl") {
@@ -64,6 +80,24 @@ func TestMusl(t *testing.T) {
 			}
 		})
 	}
+}
+
+// With this header, the threads that Go starts before any driver is loaded have large stacks too.
+func TestStackSizeForMusl(t *testing.T) {
+	packed, err := os.ReadFile(packedProbe(t))
+	check(t, err)
+	for ; len(packed) > 0; packed = packed[1:] {
+		if !bytes.HasPrefix(packed, []byte(elf.ELFMAG)) {
+			continue
+		}
+		if f, err := elf.NewFile(bytes.NewReader(packed)); err == nil && (&image{elf: f}).needsLoader() {
+			if size := f.Progs[(&image{elf: f}).find(elf.PT_GNU_STACK)].Memsz; size != 8<<20 {
+				t.Errorf("PT_GNU_STACK asks for %d bytes", size)
+			}
+			return
+		}
+	}
+	t.Error("the packed file holds no dynamic program")
 }
 
 func TestDoctor(t *testing.T) {

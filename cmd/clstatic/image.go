@@ -66,7 +66,7 @@ func (m *image) reserveLoader() (offset uint64, err error) {
 	}
 	clear(m.data[offset : offset+room])
 
-	entry := table.Off + table.Filesz/uint64(len(m.elf.Progs))*uint64(m.find(elf.PT_INTERP))
+	entry := m.header(elf.PT_INTERP)
 	if m.elf.Class == elf.ELFCLASS32 {
 		return offset, edit(m, entry, func(p *elf.Prog32) {
 			p.Off, p.Vaddr, p.Paddr, p.Filesz, p.Memsz = uint32(offset), uint32(addr), uint32(addr), room, room
@@ -75,6 +75,25 @@ func (m *image) reserveLoader() (offset uint64, err error) {
 	return offset, edit(m, entry, func(p *elf.Prog64) {
 		p.Off, p.Vaddr, p.Paddr, p.Filesz, p.Memsz = offset, addr, addr, room, room
 	})
+}
+
+// header returns the offset of a program header. The image must have it, and a PT_PHDR.
+func (m *image) header(t elf.ProgType) uint64 {
+	table := m.elf.Progs[m.find(elf.PT_PHDR)]
+	return table.Off + table.Filesz/uint64(len(m.elf.Progs))*uint64(m.find(t))
+}
+
+// enlargeStacks gives threads on musl the 8 MiB that they get on glibc, which
+// drivers count on. musl takes the size from PT_GNU_STACK, and else uses 128 KiB.
+func (m *image) enlargeStacks() error {
+	const size = 8 << 20
+	if m.find(elf.PT_GNU_STACK) < 0 {
+		return errors.New("the program has no PT_GNU_STACK header: link with Go's own linker")
+	}
+	if m.elf.Class == elf.ELFCLASS32 {
+		return edit(m, m.header(elf.PT_GNU_STACK), func(p *elf.Prog32) { p.Memsz = size })
+	}
+	return edit(m, m.header(elf.PT_GNU_STACK), func(p *elf.Prog64) { p.Memsz = size })
 }
 
 // edit changes in place the ELF structure at an offset.

@@ -97,6 +97,9 @@ func buildLauncher(output, dir string, dynamic, static *image) error {
 	if err != nil {
 		return err
 	}
+	if err := dynamic.enlargeStacks(); err != nil {
+		return err
+	}
 	if err := os.CopyFS(dir, launcherSource); err != nil {
 		return err
 	}
