@@ -17,7 +17,7 @@ import (
 
 // A finding is one thing that doctor tried, and what came of it.
 type finding struct {
-	Kind    string `json:"kind"` // library, driver, device file or result
+	Kind    string `json:"kind"` // library, driver, device file, cache folder or result
 	Subject string `json:"subject"`
 	Status  string `json:"status"`
 	Detail  string `json:"detail"`
@@ -133,6 +133,7 @@ func (d doctor) examine() []finding {
 		findings = append(findings, d.driverFinding(driver, driverProbes[i]))
 	}
 	findings = append(findings, d.deviceFileFindings()...)
+	findings = append(findings, cacheFindings(append(driverProbes, overall))...)
 	return append(findings, d.result(overall, findings))
 }
 
@@ -186,6 +187,8 @@ func (d doctor) driverFinding(driver loader.Driver, p probe) finding {
 func (d doctor) result(overall probe, findings []finding) finding {
 	f := finding{Kind: "result", Subject: "OpenCL", Status: findingProblem}
 	switch {
+	case overall.deviceCount() == 1 && overall.hasPoCL(true) && slices.ContainsFunc(findings, isCacheFinding):
+		f.Detail = "the only device is PoCL's, which cannot build programs"
 	case overall.deviceCount() > 0:
 		f.Status, f.Detail = findingOK, "works: "+overall.summary()
 		return f
@@ -198,6 +201,10 @@ func (d doctor) result(overall probe, findings []finding) finding {
 		f.Detail = "no working driver"
 	}
 	f.Fix = d.remedyNoDriver()
+	if i := slices.IndexFunc(findings, isCacheFinding); i >= 0 {
+		f.Fix = findings[i].Fix
+		return f
+	}
 	if slices.ContainsFunc(findings, func(f finding) bool { return f.Kind != "library" && f.Fix != "" }) {
 		f.Fix = "apply a fix above, or " + f.Fix
 	}

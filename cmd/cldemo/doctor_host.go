@@ -83,6 +83,8 @@ func (h host) remedyNoLoader() string {
 		return d.loader
 	case h.system == "windows":
 		return "install the graphics driver from the GPU's maker, which brings OpenCL.dll"
+	case h.system == "android":
+		return `in an app, list the library in the manifest: <uses-native-library android:name="libOpenCL.so" android:required="false"/>`
 	case h.system == "darwin":
 		return "update or repair macOS, of which OpenCL is a part"
 	}
