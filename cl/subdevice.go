@@ -1,8 +1,11 @@
 package cl
 
 import (
+	"fmt"
+	"reflect"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/opencl/opencl/api"
@@ -47,7 +50,16 @@ func (d *Device) partition(scheme api.DevicePartitionProperty, units []int) ([]*
 		return nil, err
 	}
 	drv := d.Driver()
-	handles, err := api.List(func(out []api.DeviceID) (int, error) { return drv.CreateSubDevices(d.handle, properties, out) })
+	create := func() ([]api.DeviceID, error) {
+		return api.List(func(out []api.DeviceID) (int, error) { return drv.CreateSubDevices(d.handle, properties, out) })
+	}
+	forever := d.quirks().UsesReleasedSubDevices()
+	var handles []api.DeviceID
+	if forever {
+		handles, err = keptPartition(partitionKey{drv, d.handle, fmt.Sprint(properties)}, create)
+	} else {
+		handles, err = create()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +68,9 @@ func (d *Device) partition(scheme api.DevicePartitionProperty, units []int) ([]*
 		parent := d.split
 		parent.add(1)
 		life := &subDevice{destroy: func() {
-			_ = drv.ReleaseDevice(handle) // there is neither a caller nor a logger to tell
+			if !forever {
+				_ = drv.ReleaseDevice(handle) // there is neither a caller nor a logger to tell
+			}
 			parent.add(-1)
 		}}
 		life.holds.Store(1)
@@ -66,6 +80,36 @@ func (d *Device) partition(scheme api.DevicePartitionProperty, units []int) ([]*
 		runtime.AddCleanup(parts[i], (*subDevice).release, life)
 	}
 	return parts, nil
+}
+
+// A partitionKey is one way of splitting one device.
+type partitionKey struct {
+	drv        api.Driver
+	device     api.DeviceID
+	properties string
+}
+
+// partitions holds the sub-devices of drivers on which it is never safe to
+// release one. The same split gets the same handles again, so they do not pile up.
+var partitions = struct {
+	sync.Mutex
+	kept map[partitionKey][]api.DeviceID
+}{kept: map[partitionKey][]api.DeviceID{}}
+
+func keptPartition(key partitionKey, create func() ([]api.DeviceID, error)) ([]api.DeviceID, error) {
+	if !reflect.ValueOf(key.drv).Comparable() { // a user's wrapper that cannot be a key
+		return create()
+	}
+	partitions.Lock()
+	defer partitions.Unlock()
+	if partitions.kept[key] == nil {
+		handles, err := create()
+		if err != nil {
+			return nil, err
+		}
+		partitions.kept[key] = handles
+	}
+	return partitions.kept[key], nil
 }
 
 func (d *Device) partitionProperties(scheme api.DevicePartitionProperty, units []int) ([]api.DevicePartitionProperty, error) {
