@@ -40,12 +40,14 @@ func imagesAndRects() {
 		for i := range photo.Cb {
 			photo.Cb[i], photo.Cr[i] = byte(112+rand.N(32)), byte(112+rand.N(32))
 		}
+		ready := &image.RGBA{Pix: ordinary(4 * frame.Dx() * frame.Dy()), Stride: 4 * frame.Dx(), Rect: frame}
 		contest("`UploadImage` of a 4K `image.YCbCr`", repeated("cl", func() { must(cl.UploadImage(r.q, photo)).Release() }),
 			rival{repeated("`draw.Draw` first", func() {
 				rgba := image.NewRGBA(frame)
 				draw.Draw(rgba, frame, photo, image.Point{}, draw.Src)
 				must(cl.UploadImage(r.q, rgba)).Release()
-			}), timesAsFast(5)})
+			}), timesAsFast(5)},
+			rival{repeated("an `image.RGBA`", func() { must(cl.UploadImage(r.q, ready)).Release() }), noTarget})
 	})
 
 	const width, height, pitch = 16_388, 4095, 20_000

@@ -3,8 +3,10 @@ package cl
 import (
 	"encoding/binary"
 	"image"
-	"image/draw"
 	"reflect"
+	"sync"
+
+	"github.com/opencl/opencl/internal/pixel"
 )
 
 // pixels is the memory of a Go image.
@@ -14,7 +16,12 @@ type pixels struct {
 	stride        int
 	width, height int
 	rowSize       int
+	borrowed      *[]byte // from spareBytes, or nil
 }
+
+// spareBytes keeps the memory of converted images. Getting 32 MiB from the system
+// takes longer than converting a photo of that size.
+var spareBytes = sync.Pool{New: func() any { return new([]byte) }}
 
 // pixelsOf reports false for a type of image that has no format on the device.
 func pixelsOf(m image.Image) (p pixels, ok bool, err error) {
@@ -55,24 +62,36 @@ func (p *pixels) direct() bool {
 	return p.format != FormatGray16 && p.stride%pixelSize == 0 && p.stride <= cap(p.bytes)/p.height
 }
 
-// packed returns room for the same pixels with no gaps.
+// packed returns room for the same pixels with no gaps, to be freed after use.
 func (p pixels) packed() pixels {
-	p.bytes, p.stride = make([]byte, p.rowSize*p.height), p.rowSize
+	size := p.rowSize * p.height
+	if p.borrowed = spareBytes.Get().(*[]byte); cap(*p.borrowed) < size {
+		*p.borrowed = make([]byte, size)
+	}
+	p.bytes, p.stride = (*p.borrowed)[:size], p.rowSize
 	return p
+}
+
+func (p *pixels) free() {
+	if p.borrowed != nil {
+		spareBytes.Put(p.borrowed)
+	}
 }
 
 // convert copies src's rows. Between the two byte orders it is its own inverse.
 func (p *pixels) convert(src *pixels) {
-	for y := range p.height {
-		to, from := p.row(y), src.row(y)
-		if p.format != FormatGray16 {
-			copy(to, from)
-			continue
+	pixel.InBands(p.height, p.rowSize, func(first, end int) {
+		for y := first; y < end; y++ {
+			to, from := p.row(y), src.row(y)
+			if p.format != FormatGray16 {
+				copy(to, from)
+				continue
+			}
+			for x := 0; x+2 <= len(from); x += 2 {
+				binary.NativeEndian.PutUint16(to[x:x+2], binary.BigEndian.Uint16(from[x:x+2]))
+			}
 		}
-		for x := 0; x+2 <= len(from); x += 2 {
-			binary.NativeEndian.PutUint16(to[x:x+2], binary.BigEndian.Uint16(from[x:x+2]))
-		}
-	}
+	})
 }
 
 // UploadImage returns a new 2D image that holds a copy of src. An image.RGBA,
@@ -80,6 +99,7 @@ func (p *pixels) convert(src *pixels) {
 // such as a decoded JPEG, is converted to RGBA.
 func UploadImage(q *Queue, src image.Image, opts ...MemoryOption) (*Image, error) {
 	p, err := q.readablePixels(src)
+	defer p.free()
 	if err != nil {
 		return nil, q.locate(err)
 	}
@@ -105,9 +125,13 @@ func (q *Queue) readablePixels(src image.Image) (pixels, error) {
 		if err := q.Context().checkImage(&ImageSpec{Format: FormatRGBA8, Width: size.X, Height: size.Y}); err != nil {
 			return p, err
 		}
-		rgba := image.NewRGBA(src.Bounds())
-		draw.Draw(rgba, rgba.Rect, src, rgba.Rect.Min, draw.Src)
-		p, _, err = pixelsOf(rgba)
+		if src.Bounds().Empty() {
+			return p, invalidf("the Go image is empty")
+		}
+		p = pixels{format: FormatRGBA8, width: size.X, height: size.Y, rowSize: 4 * size.X}.packed()
+		if err := pixel.ToRGBA(&image.RGBA{Pix: p.bytes, Stride: p.stride, Rect: src.Bounds()}, src); err != nil {
+			return p, invalidf("%w", err)
+		}
 	}
 	return p, err
 }
@@ -115,6 +139,7 @@ func (q *Queue) readablePixels(src image.Image) (pixels, error) {
 // Upload is [UploadImage] over an image of src's size and format.
 func (img *Image) Upload(q *Queue, src image.Image) error {
 	p, err := q.readablePixels(src)
+	defer p.free()
 	if err != nil {
 		return q.locate(err)
 	}
@@ -124,6 +149,7 @@ func (img *Image) Upload(q *Queue, src image.Image) error {
 func (img *Image) write(q *Queue, p pixels) error {
 	if !p.direct() {
 		packed := p.packed()
+		defer packed.free()
 		packed.convert(&p)
 		p = packed
 	}
@@ -143,6 +169,7 @@ func (img *Image) Download(q *Queue, dst image.Image) error {
 		return img.move(q, &p, false)
 	}
 	packed := p.packed()
+	defer packed.free()
 	if err := img.move(q, &packed, false); err != nil {
 		return err
 	}
