@@ -363,14 +363,14 @@ func (n *native) GetProgramBuildInfo(program Program, device DeviceID, paramName
 func (n *native) CreateKernel(program Program, kernelName string) (Kernel, error) {
 	f := n.begin(clCreateKernel)
 	defer f.end()
-	r := f.call(uintptr(program), f.string(kernelName), f.codeAddress())
+	r := f.callGuarded(uintptr(program), f.string(kernelName), f.codeAddress())
 	return Kernel(r), f.check(f.code)
 }
 
 func (n *native) CreateKernelsInProgram(program Program, kernels []Kernel) (int, error) {
 	f := n.begin(clCreateKernelsInProgram)
 	defer f.end()
-	r := f.call(uintptr(program), uintptr(len(kernels)), array(f, kernels), f.out(0))
+	r := f.callGuarded(uintptr(program), uintptr(len(kernels)), array(f, kernels), f.out(0))
 	return int(result[uint32](f, 0)), f.check(int32(r))
 }
 

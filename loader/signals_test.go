@@ -121,7 +121,8 @@ func runOnDevice(t *testing.T, p *loader.Platform, body string, second int32) {
 	text := &source[0]
 	program := call(p, "clCreateProgramWithSource", 26, context, 1, unsafe.Pointer(&text), 0, 0)
 	loader.Guard(func() { check("clBuildProgram", 30, program, 0, 0, 0, 0, 0) })
-	kernel := call(p, "clCreateKernel", 34, program, unsafe.Pointer(&name[0]), 0)
+	var kernel uintptr
+	loader.Guard(func() { kernel = call(p, "clCreateKernel", 34, program, unsafe.Pointer(&name[0]), 0) }) // rusticl compiles here
 	data, one := [3]int32{6, second}, uintptr(1)
 	buffer := call(p, "clCreateBuffer", 14, context, copyHostPtr, 12, unsafe.Pointer(&data), 0)
 	check("clSetKernelArg", 38, kernel, 0, unsafe.Sizeof(buffer), unsafe.Pointer(&buffer))

@@ -12,7 +12,7 @@ var (
 
 	// guarded matches the calls in which a driver may start its compiler, which
 	// installs signal handlers.
-	guarded = regexp.MustCompile(`^cl(IcdGetPlatformIDs|GetDeviceIDs|CreateContext|CreateProgramWith|(Build|Compile|Link)Program)`)
+	guarded = regexp.MustCompile(`^cl(IcdGetPlatformIDs|GetDeviceIDs|CreateContext|CreateProgramWith|CreateKernel|(Build|Compile|Link)Program)`)
 
 	// wrapped calls are generated under an unexported name, for a hand-written method to call.
 	wrapped = []string{"clRetainContext", "clReleaseContext"}
