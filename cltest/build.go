@@ -1,6 +1,7 @@
 package cltest
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -15,6 +16,7 @@ const argInfoOption = "-cl-kernel-arg-info"
 
 var (
 	optionWord  = regexp.MustCompile(`(?:"[^"]*"|\S)+`)
+	oddSpace    = regexp.MustCompile(`  |[\t\r\n]`)
 	knownOption = regexp.MustCompile(`^-(?:cl-.+|I.+|w|Werror|g|create-library|enable-link-options)$`)
 )
 
@@ -25,6 +27,7 @@ type options struct {
 
 func (p *platform) parseOptions(text string, invalid clerrors.Code) options {
 	o := options{text: text}
+	require(!p.StrictOptionSpaces || !oddSpace.MatchString(text), invalid)
 	for words := optionWord.FindAllString(text, -1); len(words) > 0; words = words[1:] {
 		word := words[0]
 		if word == "-D" || word == "-I" {
@@ -46,7 +49,7 @@ func (o options) has(flag string) bool { return slices.Contains(o.flags, flag) }
 
 // compile builds the program's source for one device.
 func (p *program) compile(dev *device, o options, t api.ProgramBinaryType) *build {
-	version := strings.ReplaceAll(dev.platform.Version, ".", "") + "0"
+	version := strings.ReplaceAll(dev.Version, ".", "") + "0"
 	predefined := []string{"__OPENCL_VERSION__=" + version, "__OPENCL_C_VERSION__=" + min(version, "120"),
 		"CL_VERSION_1_0=100", "CL_VERSION_1_1=110", "CL_VERSION_1_2=120", "CL_VERSION_2_0=200", "CL_VERSION_3_0=300"}
 	unit := clc.Compile(p.source, slices.Concat(predefined, when(dev.Images, []string{"__IMAGE_SUPPORT__"}), dev.Extensions, o.defines))
@@ -85,7 +88,7 @@ func (d *Driver) BuildProgram(h api.Program, devices []api.DeviceID, options str
 		}
 		require(p.builds[dev].code != nil, clerrors.InvalidBinary)
 		return link(o, p.builds[dev].code)
-	}), clerrors.BuildProgramFailure)
+	}), cmp.Or(p.context.platform.BuildFailure, clerrors.BuildProgramFailure))
 	return nil
 }
 

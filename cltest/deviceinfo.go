@@ -55,7 +55,7 @@ func (dev *device) describe() {
 			api.DeviceTypeInfo:                   dev.Type,
 			api.DevicePlatform:                   p.handle,
 			api.DeviceProfile:                    "FULL_PROFILE",
-			api.DeviceVersion:                    p.versionText(),
+			api.DeviceVersion:                    versionText(dev.Version),
 			api.DriverVersion:                    dev.DriverVersion,
 			api.DeviceExtensions:                 strings.Join(dev.Extensions, " "),
 			api.DeviceAvailable:                  true,
@@ -84,7 +84,7 @@ func (dev *device) describe() {
 			api.DeviceExecutionCapabilities:      api.ExecKernel,
 			api.DeviceQueueProperties:            dev.queueProperties(),
 			api.DeviceSingleFPConfig:             fpConfig,
-			api.DeviceDoubleFPConfig:             when[any](doubles || p.has("1.2"), when(doubles, fpConfig)),
+			api.DeviceDoubleFPConfig:             when[any](doubles || dev.has("1.2"), when(doubles, fpConfig)),
 			api.DeviceImageSupport:               dev.Images,
 			api.DeviceMaxReadImageArgs:           when[uint32](dev.Images, 128),
 			api.DeviceMaxWriteImageArgs:          when[uint32](dev.Images, 64),
@@ -102,7 +102,7 @@ func (dev *device) describe() {
 			api.DevicePreferredVectorWidthDouble: when[uint32](doubles, 1),
 		},
 		"1.1": {
-			api.DeviceOpenCLCVersion:           "OpenCL C " + min(p.Version, "1.2") + " ",
+			api.DeviceOpenCLCVersion:           "OpenCL C " + min(dev.Version, "1.2") + " ",
 			api.DeviceHostUnifiedMemory:        dev.UnifiedMemory,
 			api.DevicePreferredVectorWidthHalf: uint32(0),
 		},
@@ -128,7 +128,7 @@ func (dev *device) describe() {
 			api.DeviceMaxNumSubGroups: uint32(subGroups(dev.MaxWorkGroupSize)),
 		},
 		"3.0": {
-			api.DeviceNumericVersion:                 p.numericVersion(),
+			api.DeviceNumericVersion:                 numericVersion(dev.Version),
 			api.DevicePipeSupport:                    dev.Pipes,
 			api.DeviceNonUniformWorkGroupSupport:     false,
 			api.DevicePreferredWorkGroupSizeMultiple: subGroupSize,
@@ -136,7 +136,7 @@ func (dev *device) describe() {
 	}
 	dev.info = map[api.DeviceInfo]any{}
 	for version, answers := range byVersion {
-		if p.has(version) {
+		if dev.has(version) {
 			maps.Copy(dev.info, answers)
 		}
 	}

@@ -88,3 +88,36 @@ func TestRejectsUserEvents(t *testing.T) {
 	r.misuse = "rejects user events"
 	r.is(failure(r.CreateUserEvent(r.context)), clerrors.InvalidOperation)
 }
+
+func TestEmptyArgInfo(t *testing.T) {
+	r := newRig(t, cltest.TwinAMD())
+	k := r.add()
+	same(r, must(api.InfoString(func(b []byte) (int, error) { return r.GetKernelArgInfo(k, 0, api.KernelArgTypeName, b) })), "")
+	same(r, must(api.Info[api.KernelArgAddressQualifier](func(b []byte) (int, error) {
+		return r.GetKernelArgInfo(k, 0, api.KernelArgAddressQualifierInfo, b)
+	})), api.KernelArgAddressGlobal)
+}
+
+func TestStrictOptionSpaces(t *testing.T) {
+	r := newRig(t, cltest.Platform{StrictOptionSpaces: true, Devices: []cltest.Device{{}}})
+	r.ok(r.BuildProgram(r.program(source), nil, "-D A -w", nil))
+	for _, options := range []string{"-D A  -w", "-D A\n-w", "  -w"} {
+		r.is(r.BuildProgram(r.program(source), nil, options, nil), clerrors.InvalidBuildOptions)
+	}
+}
+
+func TestBuildFailure(t *testing.T) {
+	r := newRig(t, cltest.TwinAMD())
+	p := r.program("#error no")
+	r.is(r.BuildProgram(p, nil, "", nil), clerrors.InvalidOperation)
+	same(r, must(api.Info[api.BuildStatus](func(b []byte) (int, error) {
+		return r.GetProgramBuildInfo(p, r.device, api.ProgramBuildStatus, b)
+	})), api.BuildError)
+}
+
+func TestDeviceOlderThanPlatform(t *testing.T) {
+	r := newRig(t, cltest.Platform{Version: "1.2", Devices: []cltest.Device{{Version: "1.1"}}})
+	same(r, must(api.InfoString(func(b []byte) (int, error) { return r.GetDeviceInfo(r.device, api.DeviceVersion, b) })), "OpenCL 1.1 cltest")
+	r.is(failure(r.GetDeviceInfo(r.device, api.DeviceLinkerAvailable, nil)), clerrors.InvalidValue)
+	r.is(r.EnqueueFillBuffer(r.queue, r.buffer(0), []byte{0}, 0, 4, nil, nil), clerrors.InvalidOperation)
+}

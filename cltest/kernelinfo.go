@@ -47,10 +47,12 @@ func (d *Driver) GetKernelArgInfo(h api.Kernel, index uint32, name api.KernelArg
 	k := d.kernel(h)
 	k.program.context.platform.since("1.2")
 	p := k.param(index)
-	if k.program.fromBinary && k.program.context.platform.OpaqueBinaryArgInfo {
+	switch platform := k.program.context.platform; {
+	case k.program.fromBinary && platform.OpaqueBinaryArgInfo:
 		p = opaque(p, index)
-	} else {
-		require(k.program.anyExecutable().ArgInfo, clerrors.KernelArgInfoNotAvailable)
+	case !k.program.anyExecutable().ArgInfo:
+		require(platform.EmptyArgInfo, clerrors.KernelArgInfoNotAvailable)
+		p.Name, p.Type = "", ""
 	}
 	return answer(value, map[api.KernelArgInfo]any{
 		api.KernelArgName:                 p.Name,

@@ -32,6 +32,7 @@ func (d *Driver) addPlatform(desc Platform) {
 	d.register(platformKind, p)
 	for _, desc := range desc.Devices {
 		dev := &device{object: object{permanent: true}, Device: desc.withDefaults(), platform: p, used: new(int64)}
+		dev.Version = cmp.Or(dev.Version, p.Version)
 		d.register(deviceKind, dev)
 		dev.describe()
 		p.devices = append(p.devices, dev)
@@ -42,6 +43,8 @@ func (d *Driver) addPlatform(desc Platform) {
 // has reports whether the platform has that version of OpenCL. Versions have
 // one digit each side of the point, so they compare as text.
 func (p *platform) has(version string) bool { return p.Version >= version }
+
+func (dev *device) has(version string) bool { return dev.Version >= version }
 
 // since refuses a call that came with a later version than the platform's.
 func (p *platform) since(version string) {
@@ -92,19 +95,19 @@ func (d *Driver) GetPlatformInfo(h api.PlatformID, name api.PlatformInfo, value 
 	p := d.platform(h)
 	return answer(value, map[api.PlatformInfo]any{
 		api.PlatformProfile:             "FULL_PROFILE",
-		api.PlatformVersion:             p.versionText(),
+		api.PlatformVersion:             versionText(p.Version),
 		api.PlatformName:                p.Name,
 		api.PlatformVendor:              p.Vendor,
 		api.PlatformExtensions:          strings.Join(p.extensions(), " "),
 		api.PlatformHostTimerResolution: when[any](p.has("2.1"), uint64(0)),
-		api.PlatformNumericVersion:      when[any](p.has("3.0"), p.numericVersion()),
+		api.PlatformNumericVersion:      when[any](p.has("3.0"), numericVersion(p.Version)),
 	}[name])
 }
 
-func (p *platform) versionText() string { return "OpenCL " + p.Version + " cltest" }
+func versionText(version string) string { return "OpenCL " + version + " cltest" }
 
-func (p *platform) numericVersion() uint32 {
-	return uint32(p.Version[0]-'0')<<22 | uint32(p.Version[len(p.Version)-1]-'0')<<12
+func numericVersion(version string) uint32 {
+	return uint32(version[0]-'0')<<22 | uint32(version[len(version)-1]-'0')<<12
 }
 
 // GetDeviceIDs implements clGetDeviceIDs.

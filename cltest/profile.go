@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/opencl/opencl/api"
+	clerrors "github.com/opencl/opencl/errors"
 )
 
 // A Platform describes a platform and its devices. Start from a profile, such
@@ -30,6 +31,21 @@ type Platform struct {
 	// pointer has the type "__opaque_ptr;8" and an access qualifier, and an int
 	// has the type "__opaque;4".
 	OpaqueBinaryArgInfo bool
+
+	// EmptyArgInfo makes clGetKernelArgInfo succeed where there is no
+	// information, with an empty name and an empty type name. The qualifiers
+	// are right. AMD's driver never answers that the information is missing.
+	EmptyArgInfo bool
+
+	// StrictOptionSpaces makes a build refuse options that are set apart by
+	// anything but one space, as on macOS.
+	StrictOptionSpaces bool
+
+	// BuildFailure is the code of a clBuildProgram whose source does not
+	// compile, if it is not CL_BUILD_PROGRAM_FAILURE. The build's status and log
+	// are as usual. AMD's driver gives CL_INVALID_OPERATION when the build fails
+	// for two devices, and Adreno's CL_OUT_OF_HOST_MEMORY when its compiler gives up.
+	BuildFailure clerrors.Code
 
 	// BrokenKernels names kernels that build, and that clCreateKernel then
 	// refuses with CL_INVALID_KERNEL. Apple silicon does that to a kernel that
@@ -60,6 +76,10 @@ type Device struct {
 	Name       string
 	Type       api.DeviceType // (a GPU)
 	Extensions []string       // "cl_khr_fp64" gives it doubles
+
+	// Version is the device's OpenCL version, if it is older than the
+	// platform's. Its queues refuse newer commands with CL_INVALID_OPERATION.
+	Version string
 
 	// DriverVersion is "1.0" if empty. A driver refuses the binaries of any other.
 	DriverVersion string
@@ -151,6 +171,25 @@ func IntelGPU() Platform {
 		SVM:              api.DeviceSVMCoarseGrainBuffer,
 		Info:             map[api.DeviceInfo]any{api.DeviceVendorID: uint32(0x8086)},
 	}}}
+}
+
+// TwinAMD is an OpenCL 2.1 platform with two identical discrete cards, which
+// have OpenCL 2.0 and no out-of-order queues.
+func TwinAMD() Platform {
+	card := Device{
+		Name:         "gfx1030",
+		Version:      "2.0",
+		Extensions:   []string{fp64},
+		ComputeUnits: 36,
+		LocalMemory:  64 << 10,
+		Images:       true,
+		SVM:          api.DeviceSVMCoarseGrainBuffer | api.DeviceSVMFineGrainBuffer,
+		Info:         map[api.DeviceInfo]any{api.DeviceVendorID: uint32(0x1002)},
+	}
+	return Platform{
+		Name: "AMD Accelerated Parallel Processing", Vendor: "Advanced Micro Devices, Inc.", Version: "2.1",
+		EmptyArgInfo: true, BuildFailure: clerrors.InvalidOperation, Devices: []Device{card, card},
+	}
 }
 
 // TwinNVIDIA is an OpenCL 3.0 platform with two identical discrete cards. They

@@ -29,6 +29,7 @@ func (d *Driver) queue(h api.CommandQueue) *queue { return find[*queue](d, queue
 func (d *Driver) queueSince(version string, h api.CommandQueue) *queue {
 	q := d.queue(h)
 	q.context.platform.since(version)
+	require(q.device.has(version), clerrors.InvalidOperation)
 	return q
 }
 
