@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/opencl/opencl/api"
+	"github.com/opencl/opencl/internal/compile"
 )
 
 // A Kernel is one kernel function of a built program. It is safe for concurrent
@@ -24,6 +25,7 @@ type kernel struct {
 	handle    api.Kernel
 	program   *object
 	source    api.Program
+	facts     *compile.Kernel
 	signature Signature
 	limits    []kernelLimits
 
@@ -57,15 +59,10 @@ type kernelLimits struct {
 }
 
 // newKernel makes a kernel of a program, which the caller holds and which was
-// built for the given devices. signature is nil if it is to be read from the driver.
-func (c *Context) newKernel(program *object, source api.Program, devices []*Device, name string, signature *Signature) (*Kernel, error) {
-	k := &kernel{ctx: c.core, program: program, source: source}
-	return c.adoptKernel(k, name, func() (err error) {
-		if signature != nil {
-			k.signature = *signature
-		} else if k.signature, err = readSignature(c.drv, k.handle, name); err != nil {
-			return err
-		}
+// built for the given devices.
+func (c *Context) newKernel(program *object, source api.Program, devices []*Device, facts *compile.Kernel, signature Signature) (*Kernel, error) {
+	k := &kernel{ctx: c.core, program: program, source: source, facts: facts, signature: signature}
+	return c.adoptKernel(k, facts.Name, func() (err error) {
 		k.limits = make([]kernelLimits, len(devices))
 		for i, d := range devices {
 			if k.limits[i], err = k.readLimits(d); err != nil {
@@ -158,7 +155,7 @@ func (k *Kernel) Clone() (*Kernel, error) {
 	defer k.drop()
 	// Each launch passes all arguments, so there is nothing for clCloneKernel to carry over.
 	from := k.inner
-	clone := &kernel{ctx: from.ctx, program: from.program, source: from.source, signature: from.signature, limits: from.limits}
+	clone := &kernel{ctx: from.ctx, program: from.program, source: from.source, facts: from.facts, signature: from.signature, limits: from.limits}
 	return k.ctx.adoptKernel(clone, k.Name(), func() error { return nil })
 }
 

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/opencl/opencl/api"
+	"github.com/opencl/opencl/internal/compile"
 	"github.com/opencl/opencl/internal/progcache"
 	"github.com/opencl/opencl/internal/source"
 	"github.com/opencl/opencl/tuning"
@@ -100,7 +101,7 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 		if inner.key != nil && inner.binaryUpsetsKernels() {
 			_, _ = inner.binaries() // now, while none can be running; the store will report a failure
 		}
-		return p.ctx.newKernel(p.obj, inner.handle, inner.devices, name, &kernels[i])
+		return p.ctx.newKernel(p.obj, inner.handle, inner.devices, &compile.Kernel{Name: name}, kernels[i])
 	})
 }
 
