@@ -1,8 +1,12 @@
 package tuning_test
 
 import (
+	"errors"
 	"fmt"
 	"log"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/opencl/opencl/tuning"
 )
@@ -25,4 +29,31 @@ func Example() {
 	}
 	fmt.Println(resolved.Options())
 	// Output: [-DLOCKSTEP_WIDTH=32 -DGROUP=256 -DTILE=32]
+}
+
+// One run of a program saves its sizes, and a later one loads them.
+func ExampleConfig_Save() {
+	dir, err := os.MkdirTemp("", "example")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	path := filepath.Join(dir, "matmul.tuning")
+
+	declared, err := tuning.New(tuning.Size{Name: "tile", Macro: "TILE", Class: tuning.TileSize})
+	if err != nil {
+		log.Fatal(err)
+	}
+	first, later := declared.Clone(), declared.Clone()
+	if err := errors.Join(first.Set("tile=16"), first.Save(path, "found on a laptop"), later.Load(path)); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(later.Settings())
+	// Output: [tile=16]
+}
+
+func ExampleParse() {
+	settings, err := tuning.Parse(strings.NewReader("-- a comment\ntile = 16\nunroll=many\n"), "matmul.tuning")
+	fmt.Println(settings, err)
+	// Output: [] matmul.tuning:3: size unroll: "many" is not a whole number
 }

@@ -5,7 +5,8 @@
 // with [Config.Set], or from a tuning file in Futhark's format with
 // [Config.Load]. [Config.Resolve] fills in the rest for one device and yields
 // the compiler's -D options. Package cl does that last step for a build that
-// is given the option cl.Tune. This package calls no driver.
+// is given the option cl.Tune. [Config.Save] writes a tuning file, and package
+// tuner finds the values to put in it. This package calls no driver.
 package tuning
 
 import (
