@@ -1,181 +1,203 @@
 package main
 
 import (
-	"bufio"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/opencl/opencl/cl"
+	"github.com/opencl/opencl/tuning"
 )
 
-// A kernelRun is what the flags of "cldemo run" ask for.
+// A kernelRun is the launch that the command line of "run" or "tune" describes.
 type kernelRun struct {
-	global, local []int
+	*buildFlags
+	flags         *flag.FlagSet
+	global, local []formula
+	roundUp       bool
 	prints        []string
+
+	file, kernel string
+	texts        []string    // of the arguments
+	args         []*argument // these two are set by prepare
+	values       []any
+}
+
+func newKernelRun(flags *flag.FlagSet, printUsage string) *kernelRun {
+	r := &kernelRun{buildFlags: newBuildFlags(flags), flags: flags}
+	flags.Func("global", "launch `N[,N[,N]]` work-items; an N may use sizes, as in 4096/EACH (default: -local, or as many as the shortest buffer has elements)", parseRange(&r.global))
+	flags.Func("local", "use work-groups of `N[,N[,N]]` items; an N may use sizes, as in TILE,TILE (default: as the kernel requires, or the library's choice)", parseRange(&r.local))
+	flags.BoolVar(&r.roundUp, "round-up", false, "extend the range to whole work-groups; the kernel must skip the extra items")
+	flags.Func("print", printUsage, collect(&r.prints))
+	return r
 }
 
 func runCommand(flags *flag.FlagSet) action {
-	b, r := newBuildFlags(flags), new(kernelRun)
-	flags.Func("global", "launch `N[,N[,N]]` work-items (default: -local, or as many as the shortest buffer has elements)", parseRange(&r.global))
-	flags.Func("local", "use work-groups of `N[,N[,N]]` items (default: the driver's choice)", parseRange(&r.local))
-	flags.Func("print", "print a buffer or its first elements, as `name[:count]`; may be repeated (default: each writable buffer)", collect(&r.prints))
+	r := newKernelRun(flags, "print a buffer or its first elements, as `name[:count]`; may be repeated (default: each writable buffer)")
 	return func(a *app, operands []string) error {
-		if len(operands) < 2 {
-			return usagef("run takes FILE, KERNEL and the kernel's arguments after its flags, but got %q", operands)
+		if err := r.setOperands(operands); err != nil {
+			return err
 		}
-		if r.global != nil && r.local != nil && len(r.global) != len(r.local) {
-			return usagef("-global has %d dimensions and -local has %d; give both the same number", len(r.global), len(r.local))
-		}
-		if i := slices.IndexFunc(operands, func(s string) bool { return s != "" && s[0] == '-' && flags.Lookup(strings.TrimLeft(s, "-")) != nil }); i > 0 {
-			return usagef("the flag %s must come before FILE", operands[i])
-		}
-		return b.withProgram(a, operands[0], func(c *cl.Context, p *cl.Program) error {
-			k, err := p.Kernel(operands[1])
-			if err != nil {
-				return err
-			}
-			return r.run(a, c.Queue(), k, operands[2:])
-		})
+		return r.withProgram(a, r.file, func(c *cl.Context, p *cl.Program) error { return r.run(a, c.Queue(), p) })
 	}
 }
 
-func parseRange(sizes *[]int) func(string) error {
-	return func(s string) error {
-		*sizes = nil
-		for part := range strings.SplitSeq(s, ",") {
-			n, err := strconv.Atoi(strings.TrimSpace(part))
-			if *sizes = append(*sizes, n); err != nil || n < 0 || len(*sizes) > 3 {
-				return fmt.Errorf("want one to three whole numbers with commas between them")
-			}
-		}
-		return nil
-	}
-}
-
-func (r *kernelRun) run(a *app, q *cl.Queue, k *cl.Kernel, texts []string) error {
-	signature := k.Signature()
-	if len(texts) != len(signature.Params) {
-		return usagef("%v takes %d arguments, but got %d", signature, len(signature.Params), len(texts))
-	}
-	args := make([]*argument, len(texts))
-	for i, p := range signature.Params {
-		var err error
-		if args[i], err = parseArgument(p, texts[i], q.Device().Info().MaxAllocation); err != nil {
-			return usagef("argument %d (%v): %w", i, p, err)
-		}
-	}
-	outputs, err := r.outputs(args)
+func (r *kernelRun) run(a *app, q *cl.Queue, p *cl.Program) error {
+	k, err := p.Kernel(r.kernel)
 	if err != nil {
-		return usageError{err}
+		return err
 	}
-	values := make([]any, len(args))
-	for i, arg := range args {
-		if values[i], err = arg.value(q); err != nil {
-			return fmt.Errorf("argument %d (%v): %w", i, arg.Param, err)
-		}
+	if err := r.prepare(a, q, k, p.Sizes()); err != nil {
+		return err
 	}
-	if err := q.Launch(k, r.shape(a, args), values...); err != nil {
+	outputs, err := chooseOutputs(r.args, "-print", r.prints)
+	if err != nil {
+		return err
+	}
+	l, err := r.launchFor(q, p.Sizes())
+	if err != nil {
+		return err
+	}
+	if err := q.Launch(k, l.items, l.values...); err != nil {
 		return err
 	}
 	if err := q.Finish(); err != nil {
 		return err
 	}
-	for i := range outputs {
-		o := &outputs[i]
-		o.data = make([]byte, o.count*o.size)
-		if err := o.buffer.Read(q, o.data); err != nil {
-			return err
-		}
+	if outputs, err = readOutputs(q, outputs); err != nil {
+		return err
 	}
 	return a.printOutputs(outputs)
 }
 
-func (r *kernelRun) shape(a *app, args []*argument) cl.NDRange {
-	global := r.global
-	if global == nil {
-		global = r.local
+// setOperands takes FILE KERNEL ARG..., and checks what needs no device.
+func (r *kernelRun) setOperands(operands []string) error {
+	isFlag := func(s string) bool {
+		name, _, _ := strings.Cut(strings.TrimLeft(s, "-"), "=")
+		return strings.HasPrefix(s, "-") && r.flags.Lookup(name) != nil
 	}
-	if global == nil {
-		var lengths []int
-		for _, arg := range args {
-			if arg.Kind == cl.ParamBuffer && arg.length > 0 {
-				lengths = append(lengths, arg.length)
-			}
-		}
-		if global = []int{1}; lengths != nil {
-			global[0] = slices.Min(lengths)
-		}
-		a.notef("no -global, so the range is %d", global[0])
+	switch i := slices.IndexFunc(operands, isFlag); {
+	case len(operands) < 2:
+		return usagef("want FILE, KERNEL and the kernel's arguments after the flags, but got %q", operands)
+	case i > 0:
+		return usagef("the flag %s must come before FILE", operands[i])
+	case r.global != nil && r.local != nil && len(r.global) != len(r.local):
+		return usagef("-global has %d dimensions and -local has %d; give both the same number", len(r.global), len(r.local))
+	case r.global == nil && len(r.local) > 1 && namesIn(r.local...) != nil:
+		return usagef("-local uses a size, so -global must say how much work there is")
 	}
-	if r.local == nil {
-		return cl.Range(global...)
+	r.file, r.kernel, r.texts = operands[0], operands[1], operands[2:]
+	formulas := slices.Concat(r.global, r.local)
+	for _, text := range r.texts {
+		formulas = append(formulas, formula(strings.TrimPrefix(text, "local:")))
 	}
-	return cl.Range(global...).Local(r.local...)
+	r.sizes.launchWords = namesIn(formulas...)
+	return nil
 }
 
-// An output is the start of a buffer, to be printed.
-type output struct {
-	*argument
-	count int
-	data  []byte
+// prepare reads the arguments as k's parameters, makes the buffers, and settles the range.
+func (r *kernelRun) prepare(a *app, q *cl.Queue, k *cl.Kernel, sizes tuning.Resolved) (err error) {
+	signature := k.Signature()
+	if len(r.texts) != len(signature.Params) {
+		return usagef("%v takes %d arguments, but got %d", signature, len(signature.Params), len(r.texts))
+	}
+	r.args, r.values = make([]*argument, len(r.texts)), make([]any, len(r.texts))
+	for i, p := range signature.Params {
+		if r.args[i], err = r.parse(q, i, p, sizes); err != nil {
+			return err
+		}
+	}
+	for i, arg := range r.args {
+		if r.values[i], err = arg.value(q); err != nil {
+			return fmt.Errorf("argument %d (%v): %w", i, arg.Param, err)
+		}
+	}
+	if r.global == nil && namesIn(r.local...) == nil {
+		r.global = r.local
+	}
+	if r.global == nil {
+		r.global = []formula{formula(fmt.Sprint(shortestBuffer(r.args)))}
+		a.notef("no -global, so the range is %s", r.global[0])
+	}
+	for _, name := range namesIn(slices.Concat(r.global, r.local)...) {
+		if _, ok := sizeNamed(sizes, name); !ok {
+			return usagef("-global or -local uses %.40q, which is no whole number, and no size that -size or -tuning sets", name)
+		}
+	}
+	return nil
 }
 
-func (r *kernelRun) outputs(args []*argument) (outputs []output, err error) {
-	var names []string
-	buffers := map[string]*argument{}
+// formulaOf returns the formula in argument i, if it is a number or an amount of local memory that has one.
+func (r *kernelRun) formulaOf(i int, p cl.Param) formula {
+	if f := formula(strings.TrimPrefix(r.texts[i], "local:")); p.Kind != cl.ParamBuffer && namesIn(f) != nil {
+		return f
+	}
+	return ""
+}
+
+// parse reads argument i as a value for p.
+func (r *kernelRun) parse(q *cl.Queue, i int, p cl.Param, sizes tuning.Resolved) (arg *argument, err error) {
+	text, limit := r.texts[i], q.Device().Info().MaxAllocation
+	if f := r.formulaOf(i, p); f != "" {
+		if n, err := f.value(sizes); err == nil { // or else it may be a number such as "inf"
+			text = fmt.Sprint(strings.TrimSuffix(text, string(f)), n)
+		}
+	}
+	if count, ok := strings.CutPrefix(text, "random:"); ok && p.Kind == cl.ParamBuffer {
+		arg, err = randomArgument(p, count, limit, uint64(i))
+	} else {
+		arg, err = parseArgument(p, text, limit)
+	}
+	if err != nil {
+		return nil, usagef("argument %d (%v): %w", i, p, err)
+	}
+	return arg, nil
+}
+
+func shortestBuffer(args []*argument) int {
+	var lengths []int
 	for _, arg := range args {
-		if arg.Kind != cl.ParamBuffer {
+		if arg.Kind == cl.ParamBuffer && arg.length > 0 {
+			lengths = append(lengths, arg.length)
+		}
+	}
+	if lengths == nil {
+		return 1
+	}
+	return slices.Min(lengths)
+}
+
+// A launch is what Launch takes, for one set of sizes.
+type launch struct {
+	items  cl.NDRange
+	values []any
+}
+
+// launchFor works out the formulas.
+func (r *kernelRun) launchFor(q *cl.Queue, sizes tuning.Resolved) (l launch, err error) {
+	l.values = slices.Clone(r.values)
+	for i, arg := range r.args {
+		if r.formulaOf(i, arg.Param) == "" {
 			continue
 		}
-		names, buffers[arg.Name] = append(names, arg.Name), arg
-		if r.prints == nil && !arg.ReadOnly {
-			outputs = append(outputs, output{argument: arg, count: arg.length})
+		if arg, err = r.parse(q, i, arg.Param, sizes); err == nil {
+			l.values[i], err = arg.value(q)
+		}
+		if err != nil {
+			return l, err
 		}
 	}
-	for _, text := range r.prints {
-		name, count, limited := strings.Cut(text, ":")
-		arg := buffers[name]
-		if arg == nil {
-			return nil, fmt.Errorf("-print %s: the kernel's buffers are %s", text, strings.Join(names, ", "))
-		}
-		n := arg.length
-		if limited {
-			if n, err = strconv.Atoi(count); err != nil || n < 0 {
-				return nil, fmt.Errorf("-print %s: the count is not a whole number", text)
-			}
-		}
-		outputs = append(outputs, output{argument: arg, count: min(n, arg.length)})
+	global, err := valuesOf(r.global, sizes)
+	if err != nil {
+		return l, err
 	}
-	return outputs, nil
-}
-
-func (a *app) printOutputs(outputs []output) error {
-	if a.json {
-		buffers := map[string][]any{}
-		for _, o := range outputs {
-			values := []any{}
-			for v := range o.format(o.data) {
-				if o.number != nil && json.Valid([]byte(v)) {
-					values = append(values, json.Number(v))
-				} else {
-					values = append(values, v) // NaN, an infinity, or a struct's bytes
-				}
-			}
-			buffers[o.Name] = values
-		}
-		return a.printJSON(buffers)
+	local, err := valuesOf(r.local, sizes)
+	if l.items = cl.Range(global...); local != nil {
+		l.items = l.items.Local(local...)
 	}
-	w := bufio.NewWriter(a.stdout)
-	for _, o := range outputs {
-		fmt.Fprint(w, o.Name, ":")
-		for v := range o.format(o.data) {
-			fmt.Fprint(w, " ", v)
-		}
-		fmt.Fprintln(w)
+	if r.roundUp {
+		l.items = l.items.RoundUp()
 	}
-	return w.Flush()
+	return l, err
 }

@@ -19,7 +19,9 @@ import (
 // with the class that it suggests.
 type sizeFlags struct {
 	files, assignments []string
-	standard           bool // declare all of standardSizes
+	standard           bool     // declare all of standardSizes
+	launchWords        []string // the names that a launch's flags and arguments mention
+	searched           []string // the sizes for which tune tries several values
 
 	settings []tuning.Setting
 	declared []tuning.Size
@@ -138,12 +140,15 @@ func (s *sizeFlags) checkUse(a *app, source string) error {
 	}
 	var unused []string
 	for _, size := range s.declared {
-		if mentioned[size.Macro] {
+		if mentioned[size.Macro] || slices.Contains(s.launchWords, size.Name) || slices.Contains(s.launchWords, size.Macro) {
 			continue
 		}
 		if size.Class == tuning.Bespoke && !strings.Contains(size.Name, ".") {
 			at := s.settings[slices.IndexFunc(s.settings, func(s tuning.Setting) bool { return s.Name == size.Name })]
 			return usagef("%s:%d: unknown size %q: it is not a standard size, and no source FILE uses the macro %s", at.File, at.Line, size.Name, size.Macro)
+		}
+		if slices.Contains(s.searched, size.Name) {
+			return usagef("-size %s: neither the source nor the launch uses %s, so its values would all be the same; to search the work-group size, add -local %[2]s", size.Name, size.Macro)
 		}
 		unused = append(unused, size.Macro)
 	}
