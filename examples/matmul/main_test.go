@@ -1,10 +1,12 @@
 package main
 
 import (
+	"errors"
 	"slices"
 	"testing"
 
 	"github.com/opencl/opencl/internal/testcl"
+	"github.com/opencl/opencl/tuner"
 	"github.com/opencl/opencl/tuning"
 )
 
@@ -19,25 +21,28 @@ func TestProductMatchesTheHost(t *testing.T) {
 	}
 
 	c := testcl.Open(t)
-	for setting, tile := range map[string]int{"tile=0": 0, "tile=3": 3} { // 0 asks for the default
-		t.Run(setting, func(t *testing.T) {
-			sizes, err := tuning.New(tileSize)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if err := sizes.Set(setting); err != nil {
-				t.Fatal(err)
-			}
-			m, err := newMultiplier(c, sizes)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if tile != 0 && m.tile != tile {
-				t.Errorf("built for tiles of %d", m.tile)
-			}
-			if got, err := m.multiply(a, b); err != nil || !slices.Equal(got.data, want) {
-				t.Errorf("got %v, %v\nwant %v", got.data, err, want)
-			}
-		})
+	defaults, err := tuning.New(declared...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The search builds the defaults, and these sizes, and checks that they agree.
+	best, err := tune(c, defaults, a, b, tuner.Values("tile", 3), tuner.Values("each", 2))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(best.Set("tile=3"), best.Set("each=2")); err != nil {
+		t.Fatal(err)
+	}
+	for _, sizes := range []*tuning.Config{defaults, best} {
+		m, err := newMultiplier(c, sizes)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if sizes == best && (m.tile != 3 || m.each != 2) {
+			t.Errorf("built with tile=%d each=%d", m.tile, m.each)
+		}
+		if got, err := m.multiply(a, b); err != nil || !slices.Equal(got.data, want) {
+			t.Errorf("got %v, %v\nwant %v", got.data, err, want)
+		}
 	}
 }
