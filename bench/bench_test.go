@@ -46,7 +46,7 @@ func TestVerdicts(t *testing.T) {
 
 func TestRowShowsMediansAndSpread(t *testing.T) {
 	got := compareMoving(2_000_000, "w", took(9e9, 1.1e6, 1e6, 0.9e6, 1), took(1, 4.4e6, 4e6, 3.6e6, 9e9), timesAsFast(4))
-	want := row{"w", "1.00 ms ±10%, 2.00 GB/s", "C: 4.00 ms ±10%, 0.50 GB/s", "4.00×", "≥ 4×", met, false}
+	want := row{"w", "1.00 ms ±10%, 2.00 GB/s", "C: 4.00 ms ±10%, 0.50 GB/s", "4.00×", "≥ 4×", met, false, "", "C", 4}
 	if got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}

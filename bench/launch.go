@@ -122,7 +122,7 @@ func launchOnDevice() {
 	defer py.close()
 
 	ours := timed("cl", r.launcher(r.q, r.kernel("eight"), setAll)).then(r.finish)
-	ours.batch = 256 // a driver's cost depends on how long its queue is
+	ours.charted("launch a kernel").batch = 256 // a driver's cost depends on how long its queue is
 	contest(work, ours, append([]rival{
 		{r.launchInC(setAll), within(1.1)},
 		{r.launchThrough(r.registerFuncBinding(), setAll), timesAsFast(2)},

@@ -1,5 +1,6 @@
 // Command bench measures package cl against plain C, a thin cgo binding, a
-// purego.RegisterFunc binding and PyOpenCL, and prints a Markdown table.
+// purego.RegisterFunc binding and PyOpenCL, and package algo against Boost.Compute,
+// PyOpenCL and CUB. It prints a Markdown table, and can draw a chart.
 // docs/performance.md has the method.
 //
 // Building it takes cgo and the OpenCL headers. The binary then needs only a C
@@ -13,6 +14,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/opencl/opencl/cl"
@@ -61,6 +63,11 @@ var (
 	cldemoFlag  = flag.String("cldemo", "", "the `path` of a built cldemo (default: build one with go)")
 	pythonFlag  = flag.String("python", "/usr/bin/python3", "the `path` of a Python that has PyOpenCL")
 	profileFlag = flag.String("cpuprofile", "", "write a CPU profile of each group to this `folder`")
+
+	saveFlag    = flag.String("save", "", "save the results to this `file`, as JSON")
+	loadFlag    = flag.String("load", "", "measure nothing, and merge these saved `files`, with commas between them")
+	chartFlag   = flag.String("chart", "", "draw the main results in this SVG `file`")
+	targetsFlag = flag.Bool("targets", true, "print each row's target, and whether it is met")
 )
 
 func main() {
@@ -93,25 +100,56 @@ func run() error {
 		return nil
 	}
 
-	devices, err := cl.Devices(cl.Prefer(*deviceFlag))
+	var r *results
+	if *loadFlag != "" {
+		r, err = loadResults(strings.Split(*loadFlag, ","))
+	} else {
+		r, err = measure(chosen)
+	}
 	if err != nil {
 		return err
+	}
+	rows := r.rows(chosen)
+	printTables(os.Stdout, r, rows, *targetsFlag)
+	if *saveFlag != "" {
+		if err := r.save(*saveFlag); err != nil {
+			return err
+		}
+	}
+	if *chartFlag == "" {
+		return nil
+	}
+	svg, err := chart(r, rows)
+	if err != nil {
+		return fmt.Errorf("-chart: %w", err)
+	}
+	return os.WriteFile(*chartFlag, []byte(svg), 0o666)
+}
+
+// measure runs the groups. It saves as it goes, so that a run which is cut short keeps what it has measured.
+func measure(chosen []group) (*results, error) {
+	devices, err := cl.Devices(cl.Prefer(*deviceFlag))
+	if err != nil {
+		return nil, err
 	}
 	scratch, err := os.MkdirTemp("", "opencl-bench")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer os.RemoveAll(scratch) //nolint:errcheck // a temporary folder
 	if err := errors.Join(os.Setenv(scratchVariable, scratch), os.Setenv("OPENCL_CACHE_DIR", scratch+"/cache")); err != nil {
-		return err
+		return nil, err
 	}
-	var rows []row
+	r := newResults(devices[0])
 	for _, g := range chosen {
 		start := time.Now()
-		rows = append(rows, g.inChild()...)
+		r.Groups[g.name] = g.inChild()
 		fmt.Fprintf(os.Stderr, "%-24s%.1f s\n", g.name, time.Since(start).Seconds())
+		if *saveFlag != "" {
+			if err := r.save(*saveFlag); err != nil {
+				return nil, err
+			}
+		}
 	}
-	printSetting(os.Stdout, devices[0])
-	printTables(os.Stdout, rows)
-	return nil
+	return r, nil
 }

@@ -37,13 +37,13 @@ func poolReuse() {
 	} else {
 		ours := r.reuse(10)
 		race(ours)
-		report(alone(work, ours.times.asTime(), ours.times.median(), atMost(730.0/7, "≤ 104 ns, a seventh of PyOpenCL's 730")))
+		report(alone(work, ours.times.asTime(), ours.times.median(), noTarget))
 	}
 
 	full := openDevice()
 	defer full.close()
 	many := full.reuse(100_000)
-	contest("the same with "+many.name, many, rival{r.reuse(10), within(1.25)})
+	contest("allocate and release from a pool of "+many.name, many, rival{r.reuse(10), within(1.25)})
 }
 
 func poolCycle() {

@@ -9,6 +9,7 @@ import (
 // A contender is one way to do a piece of work.
 type contender struct {
 	name  string
+	label string                    // of its work in the chart, if it is there
 	run   func(n int) time.Duration // does the work n times, and returns the time that counts
 	batch int                       // the n of a sample; 0 finds one that takes sampleTime
 	times series                    // nanoseconds a repetition, one for each round

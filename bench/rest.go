@@ -77,7 +77,9 @@ func (r *rig) images(side int) {
 		func(n C.int) C.failure { return C.plain_new_image(r.plain, C.size_t(side), pixels, n) })
 	againstC("write and read "+name,
 		func() { check(img.Upload(r.q, picture)); check(img.Download(r.q, picture)) },
-		func(n C.int) C.failure { return C.plain_image(r.plain, handle, C.size_t(side), C.size_t(side), pixels, n) })
+		func(n C.int) C.failure {
+			return C.plain_image(r.plain, handle, C.size_t(side), C.size_t(side), pixels, n)
+		})
 }
 
 func (r *rig) svm(size int) {

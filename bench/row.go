@@ -11,7 +11,12 @@ import (
 type row struct {
 	Work, Measured, Baseline, Ratio, Target, Verdict string
 
-	Detail bool // it belongs in the table of transfers by size
+	Detail bool `json:",omitzero"` // it belongs in the table of transfers by size
+
+	// For the chart: the work's label there, the baseline's name, and its time divided by cl's.
+	Label string  `json:",omitzero"`
+	Rival string  `json:",omitzero"`
+	Speed float64 `json:",omitzero"`
 }
 
 const (
@@ -75,6 +80,7 @@ func compareMoving(bytes int64, work string, ours, theirs *contender, t target) 
 	return row{
 		Work: work, Measured: show(ours.times), Baseline: theirs.name + ": " + show(theirs.times),
 		Ratio: threeDigits(b/a) + "×", Target: t.text, Verdict: t.verdict(a, b),
+		Label: ours.label, Rival: theirs.name, Speed: b / a,
 	}
 }
 
@@ -88,7 +94,7 @@ func alone(work, shown string, value float64, t target) row {
 }
 
 func notRun(work string, why error) row {
-	return row{Work: work, Verdict: "not run: " + strings.Join(strings.Fields(why.Error()), " ")}
+	return row{Work: work, Measured: "not run: " + strings.Join(strings.Fields(why.Error()), " ")}
 }
 
 func (s series) asTime() string {

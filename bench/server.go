@@ -57,6 +57,9 @@ func server() {
 				})
 			}
 			ours := timed("cl", serve(serverThreads, request))
+			if c.size == 4*mib {
+				ours.charted("serve 4 MiB requests, 16 at a time")
+			}
 			// Enough requests that starting the threads does not show.
 			ours.batch = serverThreads * min(max(16*mib/c.size, 4), 32)
 			ours.run(ours.batch)

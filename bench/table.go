@@ -3,27 +3,13 @@ package main
 import (
 	"fmt"
 	"io"
-	"os"
-	"regexp"
-	"runtime"
+	"slices"
 	"strings"
-
-	"github.com/opencl/opencl/cl"
 )
 
-// printSetting says what the figures were measured on.
-func printSetting(w io.Writer, d *cl.Device) {
-	processor := runtime.GOARCH
-	cpuinfo, _ := os.ReadFile("/proc/cpuinfo")
-	if m := regexp.MustCompile(`model name\s*: (.*)`).FindSubmatch(cpuinfo); m != nil {
-		processor = string(m[1])
-	}
-	fmt.Fprintf(w, "Device: %s (%s, driver %s). Host: %s, %d cores, %s. Command: `%s`.\n",
-		d.Name(), d.Platform().Name(), d.Info().DriverVersion, processor, runtime.NumCPU(), runtime.Version(),
-		strings.Join(append([]string{"bench"}, os.Args[1:]...), " "))
-}
-
-func printTables(w io.Writer, rows []row) {
+// printTables says what the rows were measured on, and prints them as Markdown.
+func printTables(w io.Writer, r *results, rows []row, targets bool) {
+	fmt.Fprintf(w, "Device: %s (%s). Host: %s. Command: `%s`.\n", r.Device, r.Driver, r.Host, strings.Join(r.Commands, "`, `"))
 	var main, details []row
 	verdicts := map[string]int{}
 	for _, r := range rows {
@@ -34,23 +20,28 @@ func printTables(w io.Writer, rows []row) {
 			verdicts[r.Verdict]++
 		}
 	}
-	printTable(w, "work", main)
-	fmt.Fprintf(w, "\nTargets: %d met, %d missed.\n", verdicts[met], verdicts[missed])
+	printTable(w, "work", main, targets)
+	if targets {
+		fmt.Fprintf(w, "\nTargets: %d met, %d missed.\n", verdicts[met], verdicts[missed])
+	}
 	if len(details) > 0 {
-		printTable(w, "transfer", details)
+		printTable(w, "transfer", details, targets)
 	}
 }
 
-func printTable(w io.Writer, subject string, rows []row) {
+func printTable(w io.Writer, subject string, rows []row, targets bool) {
 	line := func(cells ...string) {
+		if !targets {
+			cells = cells[:4]
+		}
 		for _, cell := range cells {
 			fmt.Fprintf(w, "| %s ", strings.ReplaceAll(cell, "|", `\|`))
 		}
 		fmt.Fprintln(w, "|")
 	}
 	fmt.Fprintln(w)
-	line(subject, "`cl`", "baseline", "speed ratio", "target", "result")
-	line("---", "---", "---", "---", "---", "---")
+	line(subject, "this library", "baseline", "speed ratio", "target", "result")
+	line(slices.Repeat([]string{"---"}, 6)...)
 	for _, r := range rows {
 		line(r.Work, r.Measured, r.Baseline, r.Ratio, r.Target, r.Verdict)
 	}

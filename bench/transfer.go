@@ -84,11 +84,17 @@ func largeTransfers() {
 		r.withBuffer(host, func(b *cl.Buffer[byte]) {
 			ours, plain := r.move(write, b, host), r.moveInC("C", write, b, host)
 			upload := repeated("cl", func() { must(cl.Upload(r.q, host)).Release() })
+			if c.size == largest {
+				ours.charted("write a slice of " + sizeName(c.size))
+			}
 			race(ours, upload, plain)
 			report(compareMoving(size, "`Write`"+what, ours, plain, r.onGPU(timesAsFast(c.write))),
 				compareMoving(size, "`Upload`"+what, upload, plain, r.onGPU(timesAsFast(c.write))))
 
 			ours, plain = r.move(read, b, host), r.moveInC("C", read, b, host)
+			if c.size == largest {
+				ours.charted("read a slice of " + sizeName(c.size))
+			}
 			race(ours, plain)
 			report(compareMoving(size, "`Read`"+what, ours, plain, r.onGPU(timesAsFast(c.read))))
 		})

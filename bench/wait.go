@@ -93,6 +93,6 @@ func longWaits() {
 	for _, w := range ours {
 		load := alone("CPU used during a 250 ms kernel: "+w.name, w.load(), w.cores.median(), r.onGPU(atMost(0.05, "≤ 5%")))
 		load.Baseline = "C: " + plain.load()
-		report(load, compare("time until it wakes", w.contender, plain.contender, r.onGPU(within(1.01))))
+		report(load, compare("time until a 250 ms kernel is seen to end: "+w.name, w.contender, plain.contender, r.onGPU(within(1.01))))
 	}
 }
