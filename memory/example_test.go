@@ -34,3 +34,39 @@ func Example() {
 	// asked for 400 and got 400
 	// 1 hit, 1400 bytes cached
 }
+
+func ExampleAllocator_Trim() {
+	pool := memory.New(heap{}, memory.Config{})
+	defer pool.Close()
+	block, err := pool.Alloc(1000, "scratch")
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	block.Unref()
+	fmt.Println(pool.Stats().Cached, "bytes cached")
+	pool.Trim(0)
+	fmt.Println(pool.Stats().Cached, "bytes cached")
+	// Output:
+	// 1000 bytes cached
+	// 0 bytes cached
+}
+
+// A block goes back to the pool only with its last reference.
+func ExampleBlock_Ref() {
+	pool := memory.New(heap{}, memory.Config{})
+	defer pool.Close()
+	block, err := pool.Alloc(1000, "shared")
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	block.Ref()
+	for range 2 {
+		block.Unref()
+		fmt.Println(pool.Stats().Current, "bytes in use")
+	}
+	// Output:
+	// 1000 bytes in use
+	// 0 bytes in use
+}

@@ -2,6 +2,7 @@ package tuning_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -56,4 +57,20 @@ func ExampleParse() {
 	settings, err := tuning.Parse(strings.NewReader("-- a comment\ntile = 16\nunroll=many\n"), "matmul.tuning")
 	fmt.Println(settings, err)
 	// Output: [] matmul.tuning:3: size unroll: "many" is not a whole number
+}
+
+// Set and Load fit flag.Func, so a program's users can choose its sizes.
+func ExampleConfig_Set() {
+	sizes, err := tuning.New(tuning.Size{Name: "tile", Macro: "TILE", Class: tuning.TileSize})
+	if err != nil {
+		log.Fatal(err)
+	}
+	flags := flag.NewFlagSet("matmul", flag.ExitOnError)
+	flags.Func("size", "set a size, as in tile=16", sizes.Set)
+	flags.Func("tuning", "read sizes from a file", sizes.Load)
+	if err := flags.Parse([]string{"-size", "tile=16"}); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(sizes.Settings())
+	// Output: [tile=16]
 }
