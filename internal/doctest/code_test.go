@@ -36,6 +36,7 @@ import (
 	"github.com/opencl/opencl/cl"
 	"github.com/opencl/opencl/cltest"
 	clerrors "github.com/opencl/opencl/errors"
+	"github.com/opencl/opencl/tuner"
 	"github.com/opencl/opencl/tuning"
 )
 
@@ -46,7 +47,7 @@ var (
 	err error
 
 	_ = []any{embed.FS{}, errors.New, flag.Parse, fmt.Print, image.Pt, log.Print, slog.Default, os.Exit, slices.Max[[]int],
-		time.Now, unsafe.Sizeof(0), api.Open, cltest.New, clerrors.IsOutOfMemory, tuning.New}
+		time.Now, unsafe.Sizeof(0), api.Open, cltest.New, clerrors.IsOutOfMemory, tuner.Tune, tuning.New}
 )
 `
 
