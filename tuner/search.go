@@ -22,8 +22,8 @@ const (
 	hopeless   = 4                     // one run is enough for a candidate that is so many times slower than the best
 
 	finalists   = 8
-	finalMargin = 1.5 // how many times slower than the best a finalist may be
-	finalRounds = 9   // the least, if the budget allows
+	finalMargin = 2 // how many times slower than the best a finalist may be
+	finalRounds = 9 // the least, if the budget allows
 	finalTime   = time.Second
 	finalShare  = 0.15 // of the budget
 
@@ -200,10 +200,11 @@ func (s *search) check(e *entry) bool {
 }
 
 // keepLeaders releases the programs that will not reach the final. It goes by
-// each one's quickest run, which other work on the machine disturbs least.
+// each one's quickest run, which other work on the machine disturbs least. That
+// is held against the best's median, so a busy machine keeps more of them.
 func (s *search) keepLeaders() {
 	slices.SortStableFunc(s.leaders, func(a, b *entry) int { return cmp.Compare(a.times[0], b.times[0]) })
-	for n := len(s.leaders); n > finalists || n > 1 && float64(s.leaders[n-1].times[0]) > finalMargin*float64(s.leaders[0].times[0]); n-- {
+	for n := len(s.leaders); n > finalists || n > 1 && s.leaders[n-1].times[0] > finalMargin*s.leaders[0].Time; n-- {
 		s.leaders[n-1].release()
 		s.leaders = s.leaders[:n-1]
 	}
@@ -237,7 +238,8 @@ func (s *search) final() error {
 			}
 		}
 		spent := time.Since(start)
-		done = round >= maxRuns || round >= screenRuns && len(s.leaders) < 2 ||
+		done = round >= maxRuns || len(s.leaders) == 0 ||
+			round >= screenRuns && len(s.leaders) == 1 && spent >= finalTime/10 ||
 			round >= finalRounds && (spent >= finalTime || spent >= finalTime/10 && s.decided())
 	}
 	return nil

@@ -106,6 +106,18 @@ func TestSmallDifferencesRiseAboveNoiseAndDrift(t *testing.T) {
 	wantStatuses(t, ranking, "n=100 passed", "n=105 passed", "n=110 passed", "n=300 passed")
 }
 
+func TestABusySpellDoesNotRuleOutTheBest(t *testing.T) {
+	pass, busy, runs := tuner.FakeClock(t), true, 0
+	q, job := onFake(t, func(n int) {
+		if runs++; busy && runs != 3 { // the first candidate gets one quiet run
+			n *= 4
+		}
+		pass(time.Duration(n))
+	}, 110, 100)
+	job.Progress = func(tried int, _ tuner.Candidate) { busy = tried < 2 }
+	wantStatuses(t, must(tuner.Tune(t.Context(), q, job)), "n=100 passed", "n=110 passed")
+}
+
 func TestAResultThatIsWrongOnlyAtTimes(t *testing.T) {
 	pass, last, checks := tuner.FakeClock(t), 0, 0
 	q, job := onFake(t, func(n int) { last = n; pass(time.Duration(n)) }, 100, 110)
