@@ -7,6 +7,8 @@ import (
 
 	"github.com/opencl/opencl/api"
 	clerrors "github.com/opencl/opencl/errors"
+	"github.com/opencl/opencl/internal/quirk"
+	"github.com/opencl/opencl/internal/remote"
 	"github.com/opencl/opencl/selectdev"
 )
 
@@ -69,7 +71,21 @@ func (p *Platform) listDevices() error {
 	for _, h := range handles {
 		p.devices = append(p.devices, newDevice(p, h))
 	}
+	p.mendRemote()
 	return nil
+}
+
+// mendRemote wraps the platform's driver if some of its devices are on other machines.
+func (p *Platform) mendRemote() {
+	names := map[api.DeviceID]string{}
+	for _, d := range p.devices {
+		if version, _ := Query[string](d, api.DeviceVersion); (quirk.Identity{DeviceVersion: version}).Remote() {
+			names[d.handle] = d.Name()
+		}
+	}
+	if len(names) > 0 {
+		p.drv = remote.Mend(p.drv, names)
+	}
 }
 
 // Name returns the platform's name, such as "NVIDIA CUDA".

@@ -17,7 +17,8 @@ import (
 //   - sigaction, because putting Go's handlers back after a call is too late
 //     for a goroutine that faults during it;
 //   - waitpid and wait4, which fail in a program that ignores SIGCHLD;
-//   - an ICD loader's dlsym, to do the same to each driver before it starts.
+//   - an ICD loader's dlsym, to do the same to each driver before it starts;
+//   - PoCL-Remote's reads and writes, as remote_linux.go explains.
 
 // disarmed holds the files that were looked at.
 var disarmed = struct {
@@ -69,6 +70,9 @@ func disarmTreeLocked(file string, driver bool) {
 		m.redirect("waitpid", r.waitpid)
 		m.redirect("wait4", r.wait4)
 	}
+	if driver {
+		awaitRemote(file, m)
+	}
 	for _, need := range m.needs {
 		disarmTreeLocked(need, false)
 	}
@@ -87,15 +91,16 @@ func disarmDriversOf(lib library) {
 	}
 }
 
+const rtldNext = ^uintptr(0) // RTLD_NEXT
+
 // dlsym is the dlsym of the library m. The real one answers RTLD_DEFAULT and
 // RTLD_NEXT by who calls it, which is no longer m, so this spells out m's search.
 func (m *image) dlsym(handle, name uintptr) uintptr {
-	const next = ^uintptr(0) // RTLD_NEXT
 	scope := []library{library(handle)}
 	switch handle {
 	case purego.RTLD_DEFAULT:
 		scope = append(scope, m.handle)
-	case next:
+	case rtldNext:
 		scope = nil
 		for _, need := range m.needs {
 			if dependency := loadedImage(need); dependency != nil {
@@ -175,6 +180,14 @@ func driverWait(pid int32, status *syscall.WaitStatus, options int32, usage *sys
 			*status = 0
 		}
 		return uintptr(pid)
+	}
+	return cResult(0, errno)
+}
+
+// cResult returns a system call's outcome as the C library would: the value, or -1 with errno set.
+func cResult(value uintptr, errno syscall.Errno) uintptr {
+	if errno == 0 {
+		return value
 	}
 	*at[int32](Call(libc().errno)) = int32(errno)
 	return ^uintptr(0)
