@@ -29,8 +29,8 @@ type Criteria struct {
 
 // Choose returns the indexes of the devices that meet c, best first: the
 // preferred vendor's, then discrete GPUs, integrated GPUs, accelerators and
-// CPUs, each in the order given. A preference with "#k" leaves only the k-th
-// match in the order given.
+// CPUs, each in the order given. The GPUs of Windows' OpenCLOn12 layer follow
+// the other GPUs. A preference with "#k" leaves only the k-th match in the order given.
 //
 // If no device is left, the error matches [clerrors.ErrNoDevice] and lists
 // every device with the reason that it was passed over.

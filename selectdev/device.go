@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+
+	"github.com/opencl/opencl/internal/quirk"
 )
 
 // A Device is what selection needs to know of a device.
@@ -30,27 +32,27 @@ type Platform struct {
 }
 
 // Blacklisted returns why d is not used unless asked for, or "" for most devices.
-func (d Device) Blacklisted() string {
-	// The name cannot tell: on Apple silicon the GPU has the same one.
-	if d.Type&CPU != 0 && fold(d.Platform.Name) == "apple" {
-		return "Apple's CPU driver is unreliable"
-	}
-	return ""
+func (d Device) Blacklisted() string { return d.identity().Unreliable() }
+
+func (d Device) identity() quirk.Identity {
+	return quirk.Identity{Platform: tidy(d.Platform.Name), CPU: d.Type&CPU != 0}
 }
 
 // class orders devices by their likely speed, fastest first.
 func (d Device) class() int {
 	switch {
 	case d.Type&CPU != 0: // first, because a simulator claims every type
-		return 3
+		return 4
+	case d.Type&GPU != 0 && d.identity().Translated():
+		return 2
 	case d.Type&GPU != 0 && d.Discrete:
 		return 0
 	case d.Type&GPU != 0:
 		return 1
 	case d.Type&Accelerator != 0:
-		return 2
+		return 3
 	}
-	return 4
+	return 5
 }
 
 // A Type is a set of kinds of device, with the bits of cl_device_type.

@@ -160,3 +160,14 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestVendorsDriversBeatWindowsLayer(t *testing.T) {
+	layer := selectdev.Platform{Name: "OpenCLOn12", Vendor: "Microsoft"}
+	got, err := criteria{}.Choose([]selectdev.Device{
+		{Name: "GeForce GTX 1080", Platform: layer, Type: gpu, Discrete: true},
+		machine[2], machine[3], machine[5],
+	})
+	if want := []int{3, 2, 0, 1}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %v, %v; want %v", got, err, want)
+	}
+}

@@ -17,7 +17,7 @@ import (
 
 // A finding is one thing that doctor tried, and what came of it.
 type finding struct {
-	Kind    string `json:"kind"` // library, driver, device file, cache folder or result
+	Kind    string `json:"kind"` // library, driver, device file, cache folder, servers or result
 	Subject string `json:"subject"`
 	Status  string `json:"status"`
 	Detail  string `json:"detail"`
@@ -133,7 +133,8 @@ func (d doctor) examine() []finding {
 		findings = append(findings, d.driverFinding(driver, driverProbes[i]))
 	}
 	findings = append(findings, d.deviceFileFindings()...)
-	findings = append(findings, cacheFindings(append(driverProbes, overall))...)
+	all := append(driverProbes, overall)
+	findings = slices.Concat(findings, cacheFindings(all), serverFindings(all))
 	return append(findings, d.result(overall, findings))
 }
 
@@ -201,7 +202,7 @@ func (d doctor) result(overall probe, findings []finding) finding {
 		f.Detail = "no working driver"
 	}
 	f.Fix = d.remedyNoDriver()
-	if i := slices.IndexFunc(findings, isCacheFinding); i >= 0 {
+	if i := slices.IndexFunc(findings, func(f finding) bool { return f.Kind == kindCache || f.Kind == kindServers }); i >= 0 {
 		f.Fix = findings[i].Fix
 		return f
 	}

@@ -38,3 +38,14 @@ func TestDoctorNamesPoCLsCacheFolder(t *testing.T) {
 		})
 	}
 }
+
+func TestDoctorNamesPoCLsServers(t *testing.T) {
+	doctorMachine(t, map[string]string{"pocl.icd": doctorDriver(t, "Portable Computing Language", "-DDEVICES=0")})
+	t.Setenv("POCL_CACHE_DIR", t.TempDir())
+	t.Setenv("POCL_DEVICES", "remote cpu remote")
+	t.Setenv("POCL_REMOTE0_PARAMETERS", "127.0.0.1:1/0") // the mock driver connects to nothing
+	t.Setenv("POCL_REMOTE1_PARAMETERS", "")
+	findings := doctor{host{system: "debian"}, time.Minute, ""}.examine()
+	expectFinding(t, findings, "servers POCL_REMOTE0_PARAMETERS=127.0.0.1:1/0 POCL_REMOTE1_PARAMETERS=(not set)", findingProblem)
+	expectFinding(t, findings, "result", findingProblem, "pocld")
+}
