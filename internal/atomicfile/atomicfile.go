@@ -17,15 +17,14 @@ import (
 // and renames that. A symbolic link is followed, and a file that is replaced
 // keeps its permissions. A device or a pipe, such as /dev/stdout, is written to.
 func Write(path string, fill func(io.Writer) error) error {
+	if f := standardStream(path); f != nil {
+		return fillBuffered(f, fill)
+	}
 	f, target, err := create(path)
 	if err != nil {
 		return err
 	}
-	w := bufio.NewWriter(f)
-	if err = fill(w); err == nil {
-		err = w.Flush()
-	}
-	if target == "" {
+	if err = fillBuffered(f, fill); target == "" {
 		return cmp.Or(err, f.Close())
 	}
 	if err = cmp.Or(err, f.Sync(), f.Close()); err == nil {
@@ -37,10 +36,33 @@ func Write(path string, fill func(io.Writer) error) error {
 	return blame(path, err)
 }
 
+func fillBuffered(f *os.File, fill func(io.Writer) error) error {
+	w := bufio.NewWriter(f)
+	if err := fill(w); err != nil {
+		return err
+	}
+	return w.Flush()
+}
+
+// standardStream returns standard output or standard error, if path leads there.
+// Where the shell has sent that to a file, replacing it would lose all else that is printed.
+func standardStream(path string) *os.File {
+	named, err := os.Stat(path)
+	if err != nil || !named.Mode().IsRegular() {
+		return nil
+	}
+	for _, f := range []*os.File{os.Stdout, os.Stderr} {
+		if info, err := f.Stat(); err == nil && os.SameFile(named, info) {
+			return f
+		}
+	}
+	return nil
+}
+
 // Check returns the error that Write would meet at its start, and changes nothing.
 // It lets long work fail before it begins.
 func Check(path string) error {
-	if info, err := os.Stat(path); err == nil && isStream(info) {
+	if info, err := os.Stat(path); err == nil && isStream(info) || standardStream(path) != nil {
 		return nil // opening a pipe would end its reader's input
 	}
 	f, _, err := create(path)

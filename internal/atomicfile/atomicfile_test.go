@@ -63,3 +63,21 @@ func TestLinksPermissionsAndDevices(t *testing.T) {
 		t.Errorf("the file is now %v, %v", info.Mode(), err)
 	}
 }
+
+func TestRedirectedOutputIsAddedTo(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "log")
+	log, err := os.Create(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	stdout := os.Stdout
+	os.Stdout = log
+	_, before := log.WriteString("before, ")
+	err = errors.Join(Check(path), Write(path, text("this", nil)))
+	_, after := log.WriteString(", after")
+	os.Stdout = stdout
+	if err := errors.Join(before, err, after, log.Close()); err != nil {
+		t.Fatal(err)
+	}
+	wantFile(t, path, "before, this, after", 1)
+}
