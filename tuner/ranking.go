@@ -67,8 +67,12 @@ func (r Ranking) String() string {
 			untried++
 		case Passed:
 			t := float64(max(c.Time, 1))
-			fmt.Fprintf(table, "%v\t%v\t±%.1f%%\t%d\t%.2f×\n",
-				c.Candidate, rounded(c.Time), 100*float64(c.Noise)/t, c.Runs, t/float64(max(r.Results[0].Time, 1)))
+			noise := "unknown"
+			if c.Runs > 1 {
+				noise = fmt.Sprintf("±%.1f%%", 100*float64(c.Noise)/t)
+			}
+			fmt.Fprintf(table, "%v\t%v\t%s\t%d\t%.2f×\n",
+				c.Candidate, rounded(c.Time), noise, c.Runs, t/float64(max(r.Results[0].Time, 1)))
 		default:
 			fmt.Fprintf(table, "%v\t%v: %s\n", c.Candidate, c.Status, reason(c.Err))
 		}
