@@ -45,3 +45,60 @@ func ExampleDriver_Fail() {
 	// true
 	// <nil>
 }
+
+// A profile is plain data. This one is a Mac whose GPU has little memory.
+func ExampleNew() {
+	mac := cltest.Apple()
+	mac.Devices[1].Memory = 1 << 20
+	c := must(cl.Open(cl.WithDriver(cltest.New(mac))))
+	defer c.Close()
+
+	fmt.Println(c.Device().Name(), c.Device().Type())
+	first := must(cl.NewBuffer[byte](c, 768<<10))
+	defer first.Release()
+	_, err := cl.NewBuffer[byte](c, 768<<10)
+	fmt.Println(cl.IsOutOfMemory(err))
+	// Output:
+	// Apple M1 GPU
+	// true
+}
+
+func ExampleDriver_Check() {
+	fake := cltest.New()
+	c := must(cl.Open(cl.WithDriver(fake)))
+	leaked := must(fake.CreateBuffer(c.Handle(), 0, 64, nil))
+	fmt.Println(c.Close(), fake.Check() != nil)
+
+	fmt.Println(fake.ReleaseMemObject(leaked), fake.Check())
+	// Output:
+	// <nil> true
+	// <nil> <nil>
+}
+
+// FailNth with no name tries every error path of a job in turn.
+func ExampleDriver_FailNth() {
+	job := func(fake *cltest.Driver) error {
+		c, err := cl.Open(cl.WithDriver(fake))
+		if err != nil {
+			return err
+		}
+		defer c.Close()
+		_, err = cl.Upload(c.Queue(), []int32{1, 2, 3})
+		return err
+	}
+	clean := cltest.New()
+	fmt.Println(job(clean))
+
+	leaks := 0
+	for n := range clean.Count("") {
+		fake := cltest.New()
+		fake.FailNth("", n+1, cl.ErrOutOfResources)
+		if _ = job(fake); fake.Check() != nil {
+			leaks++
+		}
+	}
+	fmt.Println(leaks, "leaks")
+	// Output:
+	// <nil>
+	// 0 leaks
+}

@@ -2,9 +2,9 @@
 // without cgo. Most programs use it through package cl.
 //
 // [Open] loads the system's OpenCL library and adds the installed drivers that
-// this library misses, unless another library is preloaded. Each [Platform] then gives the addresses of its entry
-// points, for [Call]. A call that may start a driver's compiler belongs inside
-// [Guard], which keeps Go's signal handlers in place.
+// this library misses, unless another library is preloaded. Each [Platform] then
+// gives the addresses of its entry points, for [Call]. A call that may start a
+// driver's compiler belongs inside [Guard], which keeps Go's signal handlers in place.
 //
 // Nothing is loaded at import, nothing is ever unloaded, and the environment is
 // only read. With the build tag noopencl, and on targets that cannot load
