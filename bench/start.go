@@ -16,6 +16,9 @@ import (
 	"github.com/opencl/opencl/cl"
 )
 
+// buildsUntilWarm is the most builds that a program needs before the cache has it.
+const buildsUntilWarm = 3
+
 // warmBuild times programs that a closed context has built before. Each is built
 // once, so that they come from the disk as they would in a new process.
 func warmBuild() {
@@ -42,7 +45,9 @@ func warmBuild() {
 		raceRounds(rounds, ours, plain)
 		return ours, plain
 	}
-	builds()
+	for range buildsUntilWarm {
+		builds()
+	}
 	ours, plain := builds()
 	report(compare("warm `Build`, and one kernel", ours, plain, timesAsFast(10)))
 }
@@ -110,7 +115,9 @@ func processStart() {
 			}
 			return took
 		}}
-		c.run(1) // fills the caches
+		for range buildsUntilWarm { // fills the caches
+			c.run(1)
+		}
 		return c
 	}
 	ours := untilResult("cl", func() *exec.Cmd { return self(context.Background(), "first-result") })

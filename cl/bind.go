@@ -1,6 +1,7 @@
 package cl
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -56,7 +57,7 @@ func (k *kernel) bind(s *slot, t reflect.Type) error {
 	if t == nil {
 		return invalidf("got nil; to pass a null pointer, use cl.Null{}")
 	}
-	p := &k.signature.Params[s.index]
+	p, layout := &k.signature.Params[s.index], k.facts.Params[s.index].Layout
 	pass, elem := classify(t)
 	if p.Kind != ParamUnknown && p.Kind != pass.kind {
 		return errWants(p, t)
@@ -64,9 +65,9 @@ func (k *kernel) bind(s *slot, t reflect.Type) error {
 	var err error
 	switch {
 	case pass.kind == ParamValue:
-		err = pass.matchValue(p, t)
+		err = pass.matchValue(p, layout, t)
 	case elem != nil:
-		err = pass.matchElements(p, t, elem)
+		err = pass.matchElements(p, layout, t, elem)
 	}
 	if err == nil && p.Kind == ParamUnknown {
 		err = k.probe(s, pass, t)
@@ -108,7 +109,7 @@ var untypedNumbers = map[reflect.Kind]passing{
 }
 
 // matchValue decides how a number, vector or struct is passed.
-func (pass *passing) matchValue(p *Param, t reflect.Type) error {
+func (pass *passing) matchValue(p *Param, layout *ctype.Layout, t reflect.Type) error {
 	want, isBuiltin := builtin(p.Builtin)
 	if untyped, ok := untypedNumbers[t.Kind()]; ok {
 		switch {
@@ -126,9 +127,14 @@ func (pass *passing) matchValue(p *Param, t reflect.Type) error {
 	case isBuiltin && want.Count == 1 && ctype.ScalarOf(t) != want.Scalar && ctype.ScalarOf(t).WidensTo(want.Scalar):
 		pass.how, pass.from, pass.to, pass.size = passNumber, ctype.ScalarOf(t), want.Scalar, want.Size
 		return nil
-	case err != nil && isBuiltin, isBuiltin && got != want, err == nil && p.Size > 0 && got.Size != p.Size:
+	case err != nil && isBuiltin, err == nil && p.Size > 0 && got.Size != p.Size:
 		return errWants(p, t)
 	case err != nil:
+		return err
+	case isBuiltin && got != want && !ctype.LayoutOf(t).OnlyBytesDiffer(want.Scalar):
+		return errWants(p, t)
+	}
+	if err := agree(p, layout, t, t); err != nil {
 		return err
 	}
 	pass.how, pass.size = passBytes, got.Size
@@ -144,7 +150,7 @@ func (pass *passing) matchValue(p *Param, t reflect.Type) error {
 }
 
 // matchElements checks the element type of a buffer, a pipe or local memory.
-func (pass *passing) matchElements(p *Param, t, elem reflect.Type) error {
+func (pass *passing) matchElements(p *Param, layout *ctype.Layout, t, elem reflect.Type) error {
 	got, err := ctype.ElementOf(elem)
 	if err != nil {
 		return err
@@ -158,17 +164,36 @@ func (pass *passing) matchElements(p *Param, t, elem reflect.Type) error {
 	case pass.kind == ParamPipe:
 		fits = fits && (!isBuiltin || got == want)
 	case elem.Kind() == reflect.Uint8:
-		fits = true
+		return nil
 	case isBuiltin:
-		// Numbers may be grouped into vectors on one side only. As in C, a pointer ignores their sign.
-		fits = got.Scalar.Unsigned() == want.Scalar.Unsigned() && (got.Count == want.Count || got.Count == 1 || want.Count == 1)
+		// Numbers may be grouped into vectors on one side only, and into arrays on
+		// either. As in C, a pointer ignores their sign.
+		grouped := got.Count == want.Count || got.Count == 1 || want.Count == 1 && (layout.Elem == nil || got.Size%p.Size == 0 || p.Size%got.Size == 0)
+		fits = got.Scalar.Unsigned() == want.Scalar.Unsigned() && (grouped || fits) || fits && ctype.LayoutOf(elem).OnlyBytesDiffer(want.Scalar)
 	case got.Count == 1: // or into structs
 		fits = p.Size%got.Size == 0
 	}
 	if !fits {
 		return errWants(p, t)
 	}
-	return nil
+	return agree(p, layout, t, elem)
+}
+
+// agree compares the inside of a struct with that of the Go type elem, which the
+// argument's type t is or holds.
+func agree(p *Param, layout *ctype.Layout, t, elem reflect.Type) error {
+	if layout == nil || p.Builtin != "" {
+		return nil
+	}
+	err := ctype.Agree(ctype.LayoutOf(elem), layout)
+	if err == nil {
+		return nil
+	}
+	advice := "pass its bytes as an array"
+	if t != elem {
+		advice = "use bytes, as cl.View[byte] gives"
+	}
+	return invalidf("%s is not laid out as %s: %w; if that is meant, %s", ctype.GoName(elem), p.Type, err, advice)
 }
 
 var refusesNull = []clerrors.Code{clerrors.InvalidArgValue, clerrors.InvalidArgSize, clerrors.InvalidMemObject, clerrors.InvalidSampler}
@@ -195,12 +220,16 @@ func (k *kernel) probe(s *slot, pass passing, t reflect.Type) error {
 
 // checkStorage checks what differs between objects of one Go type.
 func checkStorage(p *Param, s *storage) error {
-	if s.image != nil && strings.HasPrefix(p.Type, "image") && strings.HasSuffix(p.Type, "_t") && p.Type != s.image.kind.name {
-		return invalidf("wants an %s, and got an %s", p.Type, s.image.kind.name)
+	if want := cmp.Or(p.Builtin, p.Type); s.image != nil && strings.HasPrefix(want, "image") && strings.HasSuffix(want, "_t") && want != s.image.kind.name {
+		return invalidf("wants an %s, and got an %s", want, s.image.kind.name)
 	}
 	// A CPU device faults on a vector that is not aligned to its size.
 	// A struct may hold one as large as the power of two that divides its own.
-	if align := min(p.Size&-p.Size, largestVector); align > 0 && s.address%uintptr(align) != 0 {
+	align := min(p.Size&-p.Size, largestVector)
+	if e, ok := builtin(p.Builtin); ok {
+		align = e.Size
+	}
+	if align > 0 && s.address%uintptr(align) != 0 {
 		return invalidf("wants memory that is aligned to %d bytes, and the wrapped slice is not", align)
 	}
 	return nil

@@ -8,8 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/opencl/opencl/api"
-	clerrors "github.com/opencl/opencl/errors"
+	"github.com/opencl/opencl/internal/compile"
 	"github.com/opencl/opencl/internal/source"
 )
 
@@ -24,7 +23,8 @@ func (c *Context) Build(src string, opts ...BuildOption) (*Program, error) {
 }
 
 // BuildFragments is [Context.Build] for source in several parts, each of whole
-// lines. Logs call them <fragment 1>, <fragment 2> and so on.
+// lines. Logs call them <fragment 1>, <fragment 2> and so on. A comment or a
+// continued line may run from one into the next.
 func (c *Context) BuildFragments(fragments []string, opts ...BuildOption) (*Program, error) {
 	return c.buildInput(input{fragments: fragments}, opts)
 }
@@ -75,7 +75,7 @@ func (c *Context) Link(parts []*Program, opts ...BuildOption) (*Program, error) 
 	if len(parts) == 0 {
 		return nil, c.locate(invalidf("Link needs at least one compiled program"))
 	}
-	handles := make([]api.Program, len(parts))
+	compiled := make([]*compile.Program, len(parts))
 	for i, part := range parts {
 		if err := part.self().belongsTo(c.core, "program"); err != nil {
 			return nil, c.locate(err)
@@ -84,20 +84,14 @@ func (c *Context) Link(parts []*Program, opts ...BuildOption) (*Program, error) 
 			return nil, c.locate(err)
 		}
 		defer part.drop()
-		if !part.inner.unlinked {
+		if !part.built.Unlinked {
 			return nil, c.locate(invalidf("program %d is already linked; Link takes the results of Compile", i))
 		}
-		handles[i] = part.inner.handle
+		compiled[i] = part.built
 	}
-	opts = append([]BuildOption{ForDevices(parts[0].inner.devices...)}, opts...)
-	return c.buildWithoutSource("Link", opts, func(p *program) (*Program, error) {
-		p.unlinked = slices.Contains(strings.Fields(p.source.Flags), "-create-library")
-		return c.adoptProgram(p, func() (_ api.Program, err error) {
-			if p.handle, err = c.drv.LinkProgram(c.handle, deviceHandles(p.devices), p.source.Flags, handles, nil); err == nil {
-				p.readLog()
-			}
-			return p.handle, err
-		})
+	opts = append([]BuildOption{ForDevices(parts[0].devices...)}, opts...)
+	return c.buildWithoutSource("Link", opts, func(_ *Program, t compile.Target, flags string) (*compile.Program, error) {
+		return compile.Link(t, compiled, flags)
 	})
 }
 
@@ -115,41 +109,32 @@ func (in input) read() ([]*source.File, error) {
 		f, err := source.Folder{FS: in.fsys}.Open(in.path)
 		return []*source.File{f}, err
 	}
-	files := make([]*source.File, len(in.fragments))
-	size := 0
-	for i, text := range in.fragments {
-		name := "<source>"
-		if len(files) > 1 {
-			name = fmt.Sprintf("<fragment %d>", i+1)
-		}
-		if size += len(text); size > source.MaxSize {
-			return nil, fmt.Errorf("the source is larger than the limit of %d MiB", source.MaxSize>>20)
-		}
-		var err error
-		if files[i], err = source.FromString(name, text); err != nil {
-			return nil, err
-		}
-	}
-	return files, nil
+	return source.FromFragments(in.fragments)
 }
 
 func (c *Context) buildInput(in input, opts []BuildOption) (*Program, error) {
 	cfg := newBuildConfig(opts)
 	p, err := c.newProgram(cfg)
-	if err == nil {
-		err = p.prepare(in, cfg)
-	}
 	if err != nil {
 		return nil, c.locate(err)
 	}
-	if p.unlinked = in.unlinked; p.unlinked {
-		return c.adoptProgram(p, p.fromSource)
+	s, err := c.sourceOf(p, in, cfg)
+	if err != nil {
+		return nil, c.locate(err)
 	}
-	return c.buildCached(p)
+	return c.adoptProgram(p, func(t compile.Target) (*compile.Program, error) {
+		built, err := compile.FromSource(t, s)
+		if failure := new(BuildError); errors.As(err, &failure) && (strings.Contains(failure.Log, "fp64") || strings.Contains(failure.Log, "'double")) {
+			if lacking := p.requireFP64(); lacking != nil {
+				err = fmt.Errorf("%w: %w", lacking, err)
+			}
+		}
+		return built, err
+	})
 }
 
 // buildWithoutSource checks the options of a build that has no source, and calls build.
-func (c *Context) buildWithoutSource(call string, opts []BuildOption, build func(*program) (*Program, error)) (*Program, error) {
+func (c *Context) buildWithoutSource(call string, opts []BuildOption, build func(p *Program, t compile.Target, flags string) (*compile.Program, error)) (*Program, error) {
 	cfg := newBuildConfig(opts)
 	p, err := c.newProgram(cfg)
 	if err != nil {
@@ -158,17 +143,19 @@ func (c *Context) buildWithoutSource(call string, opts []BuildOption, build func
 	if cfg.sourceOnly != "" {
 		return nil, c.locate(invalidf("the option %s needs source, and %s has none", cfg.sourceOnly, call))
 	}
-	p.source.Flags = strings.Join(cfg.flags, " ")
-	built, err := build(p)
-	return built, c.locate(err)
+	flags, err := source.CleanFlags(strings.Join(cfg.flags, " "))
+	if err != nil {
+		return nil, c.locate(invalidf("%w", err))
+	}
+	return c.adoptProgram(p, func(t compile.Target) (*compile.Program, error) { return build(p, t, flags) })
 }
 
 // newProgram starts a program for the devices that the options choose.
-func (c *Context) newProgram(cfg *buildConfig) (*program, error) {
+func (c *Context) newProgram(cfg *buildConfig) (*Program, error) {
 	if c == nil || c.core == nil {
 		return nil, errNil("context")
 	}
-	p := &program{ctx: c.core, devices: c.devices}
+	p := &Program{devices: c.devices}
 	if cfg.hasDevices {
 		if len(cfg.devices) == 0 {
 			return nil, invalidf("ForDevices needs at least one device")
@@ -184,119 +171,64 @@ func (c *Context) newProgram(cfg *buildConfig) (*program, error) {
 			}
 		}
 	}
-	return p, p.requireFP64(cfg.fp64)
+	if cfg.fp64 {
+		return p, p.requireFP64()
+	}
+	return p, nil
 }
 
-func (p *program) requireFP64(needed bool) error {
+func (p *Program) requireFP64() error {
 	for _, d := range p.devices {
-		if needed && d.info().DoubleFP == 0 && !d.HasExtension("cl_khr_fp64") {
+		if d.info().DoubleFP == 0 && !d.HasExtension("cl_khr_fp64") {
 			return d.unsupported("double precision (fp64), which the program needs")
 		}
 	}
 	return nil
 }
 
-// prepare works out all that the compiler will be given.
-func (p *program) prepare(in input, cfg *buildConfig) (err error) {
+// sourceOf reads the input, and works out all that the compiler will be given.
+func (c *Context) sourceOf(p *Program, in input, cfg *buildConfig) (s compile.Source, err error) {
 	var flags []string
-	if p.ctx.version.AtLeast(1, 2) {
+	if c.version.AtLeast(1, 2) {
 		flags = append(flags, "-cl-kernel-arg-info")
 	}
 	if cfg.sizes != nil {
-		if p.sizes, err = cfg.sizes.Resolve(tuningDevice(p.devices), p.ctx.logger); err != nil {
-			return mistake{err}
+		if p.sizes, err = cfg.sizes.Resolve(tuningDevice(p.devices), c.logger); err != nil {
+			return s, invalidf("%w", err)
 		}
 		flags = append(flags, p.sizes.Options()...)
 	}
 	var prelude string
-	if prelude, p.structs, err = declareStructs(cfg.structs); err != nil {
-		return err
+	if prelude, s.Structs, err = declareStructs(cfg.structs); err != nil {
+		return s, err
+	}
+	if s.Unlinked = in.unlinked; !cfg.noCache {
+		s.Cache = c.programs.cache
 	}
 	options := cfg.sourceOptions(in.fsys, append(flags, cfg.flags...), prelude)
-	if cfg.load != "" {
+	if options.Environment = compile.Environment(); cfg.load != "" {
 		in = input{isFile: true, path: cfg.load}
 	}
 	files, err := in.read()
-	if err == nil {
-		p.source, err = source.Prepare(files, options)
-	}
 	if err != nil {
-		return invalidf("preparing the source: %w", err)
+		return s, invalidf("preparing the source: %w", err)
 	}
-	if cfg.dump != "" && cfg.dump != cfg.load {
-		if err := os.WriteFile(cfg.dump, []byte(p.source.Text), 0o666); err != nil {
-			return fmt.Errorf("dumping the source: %w", err)
+	s.Prepare = func(noGuesses bool) (source.Prepared, error) {
+		options.NoGuesses = noGuesses
+		prepared, err := source.Prepare(files, options)
+		if err != nil {
+			return prepared, invalidf("preparing the source: %w", err)
 		}
-	}
-	return p.requireFP64(p.source.NeedsFP64)
-}
-
-func (p *program) fromSource() (_ api.Program, err error) {
-	drv := p.ctx.drv
-	// Drivers refuse a source of no bytes.
-	if p.handle, err = drv.CreateProgramWithSource(p.ctx.handle, []string{p.source.Text + "\n"}); err != nil {
-		return 0, err
-	}
-	if p.unlinked {
-		err = drv.CompileProgram(p.handle, deviceHandles(p.devices), p.source.Flags, nil, nil, nil)
-	} else {
-		err = p.build()
-	}
-	if err == nil {
-		p.readLog()
-	}
-	return p.handle, err
-}
-
-// build passes no callback: with one, Intel's driver calls a failure a success.
-func (p *program) build() error {
-	return p.ctx.drv.BuildProgram(p.handle, deviceHandles(p.devices), p.source.Flags, nil)
-}
-
-func (p *program) buildInfo(d *Device, name api.ProgramBuildInfo) func([]byte) (int, error) {
-	return func(out []byte) (int, error) { return p.ctx.drv.GetProgramBuildInfo(p.handle, d.handle, name, out) }
-}
-
-func (p *program) logOn(d *Device) string {
-	log, err := api.InfoString(p.buildInfo(d, api.ProgramBuildLog))
-	p.ctx.logFailure(err)
-	// A log that has the driver's own name for the text has ignored its #line directives.
-	log = p.source.Locate(p.source.Locate(log, "<kernel>"), "<program source>")
-	if d.oclgrind() {
-		log = p.source.Locate(log, "input.cl")
-	}
-	return log
-}
-
-// readLog keeps what the devices' compilers said, less repeats.
-func (p *program) readLog() {
-	var logs []string
-	for _, d := range p.devices {
-		if log := p.logOn(d); log != "" && !slices.Contains(logs, log) {
-			logs = append(logs, log)
+		if cfg.dump != "" && cfg.dump != cfg.load {
+			if err := os.WriteFile(cfg.dump, []byte(prepared.Text), 0o666); err != nil {
+				return prepared, fmt.Errorf("dumping the source: %w", err)
+			}
 		}
+		// Some compilers take double for float without a word, where they lack it.
+		if err := p.requireFP64(); err != nil && strings.Contains(prepared.Text, "cl_khr_fp64") && prepared.Declarations(nil).NeedsFP64 {
+			return prepared, err
+		}
+		return prepared, nil
 	}
-	p.log = strings.Join(logs, "\n")
-}
-
-var compilerFailures = []error{
-	clerrors.BuildProgramFailure, clerrors.CompileProgramFailure, clerrors.LinkProgramFailure,
-	clerrors.InvalidBuildOptions, clerrors.InvalidCompilerOptions, clerrors.InvalidLinkerOptions,
-}
-
-// explain adds the log of the first device that failed to the compiler's refusal.
-func (p *program) explain(err error) error {
-	if !slices.ContainsFunc(compilerFailures, func(code error) bool { return errors.Is(err, code) }) {
-		return err
-	}
-	failure := &BuildError{Device: p.devices[0].Name(), Err: err}
-	if p.handle == 0 {
-		return failure
-	}
-	failed := p.devices[max(0, slices.IndexFunc(p.devices, func(d *Device) bool {
-		status, _ := api.Info[api.BuildStatus](p.buildInfo(d, api.ProgramBuildStatus))
-		return status == api.BuildError
-	}))]
-	failure.Device, failure.Log = failed.Name(), p.logOn(failed)
-	return failure
+	return s, nil
 }

@@ -141,8 +141,16 @@ func TestFP64IsRefusedByName(t *testing.T) {
 	c, _ := openAnswering(t, cltest.Apple())
 	const pragma = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
 	wantError(t, errOf(c.Build(suiteSource, cl.RequireFP64())), errors.ErrUnsupported, "Apple M1", "fp64")
-	wantError(t, errOf(c.Build(pragma)), errors.ErrUnsupported, "Apple M1", "fp64")
-	check(t, errOf(c.Build("#ifdef cl_khr_fp64\n"+pragma+"#endif")))
+	wantError(t, errOf(c.Build(pragma+"#define REAL double2\nREAL x;")), errors.ErrUnsupported, "Apple M1", "fp64")
+	wantError(t, errOf(c.Build("#error use of type 'double' requires cl_khr_fp64")), errors.ErrUnsupported, "Apple M1", "requires")
+	for _, src := range []string{
+		pragma + "float x; // not double",
+		pragma + "#define double float\ndouble x;",
+		pragma + "#ifdef cl_khr_fp64\ndouble x;\n#endif",
+		"#ifdef cl_khr_fp64\n" + pragma + "#endif",
+	} {
+		check(t, errOf(c.Build(src)))
+	}
 }
 
 func TestBuildForSomeDevices(t *testing.T) {

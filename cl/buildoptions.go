@@ -11,8 +11,8 @@ import (
 	"github.com/opencl/opencl/tuning"
 )
 
-// A BuildOption changes how a program is built. [Flags], [ForDevices] and
-// [RequireFP64] suit every program; the others need source.
+// A BuildOption changes how a program is built. [Flags], [ForDevices],
+// [RequireFP64] and [NoCache] suit every program; the others need source.
 type BuildOption func(*buildConfig)
 
 type buildConfig struct {
@@ -20,6 +20,7 @@ type buildConfig struct {
 	devices    []*Device
 	hasDevices bool
 	fp64       bool
+	noCache    bool
 
 	sourceOnly string // the name of an option that needs source, if one was given
 	defines    []source.Define
@@ -53,7 +54,8 @@ func Define(name, value string) BuildOption {
 }
 
 // Flags passes options to the compiler, as in "-cl-std=CL2.0 -Werror". A -I
-// among them works as [IncludeDir] does; quote a path that has a space.
+// among them works as [IncludeDir] does. Double quotes hold a path or a value
+// together and are dropped, as in -DV="1 + 2"; \" is a quote that stays.
 func Flags(flags string) BuildOption {
 	return func(c *buildConfig) { c.flags = append(c.flags, flags) }
 }
@@ -84,9 +86,13 @@ func ForDevices(devices ...*Device) BuildOption {
 }
 
 // RequireFP64 refuses a device with no double precision, with an error that
-// matches [errors.ErrUnsupported]. Source that enables cl_khr_fp64 outside any
-// #if has the same effect.
+// matches [errors.ErrUnsupported]. Source that enables cl_khr_fp64 and uses
+// double, both outside any #if, has the same effect.
 func RequireFP64() BuildOption { return func(c *buildConfig) { c.fp64 = true } }
+
+// NoCache keeps this build from reading or writing the [Cache], as suits one of
+// many candidates that are each built once.
+func NoCache() BuildOption { return func(c *buildConfig) { c.noCache = true } }
 
 // Tune defines LOCKSTEP_WIDTH and the macro of each size, with values that suit
 // the device; [Program.Sizes] returns them. Several devices get the first one's

@@ -29,6 +29,19 @@ func runOnce(t *testing.T, c *cl.Context, cached bool, want int32, src string, o
 	check(t, c.Close())
 }
 
+// warmUp runs a program until its entry has been written, which is by its third run.
+func warmUp(t *testing.T, start func() *cl.Context, src string, opts ...cl.BuildOption) {
+	t.Helper()
+	for range 4 {
+		c := start()
+		cached := must(c.Build(src, opts...))(t).Cached()
+		if check(t, c.Close()); cached {
+			return
+		}
+	}
+	t.Fatal("the fourth run is not a warm one")
+}
+
 func fakeWithCache(t *testing.T, platform cltest.Platform, cache cl.Cache, opts ...cl.Option) *cl.Context {
 	c, _ := openAnswering(t, platform, append(opts, cl.WithCache(cache))...)
 	return c
@@ -51,6 +64,7 @@ func TestCacheSeesAnEditedHeader(t *testing.T) {
 	dir := writeFiles(t, map[string]string{"outer.h": `#include "inner.h"`, "inner.h": "#define ANSWER 1"})
 	cache, src := cl.WithCache(cl.Cache{Dir: t.TempDir()}), "#include \"outer.h\"\n"+answerSource
 	runOnce(t, open(t, cache), false, 1, src, cl.IncludeDir(dir))
+	warmUp(t, func() *cl.Context { return open(t, cache) }, src, cl.IncludeDir(dir))
 	runOnce(t, open(t, cache), true, 1, src, cl.IncludeDir(dir))
 	editKeepingTime(t, filepath.Join(dir, "inner.h"), "1", "2")
 	runOnce(t, open(t, cache), false, 2, src, cl.IncludeDir(dir))
@@ -74,14 +88,14 @@ func TestCacheOnSubDevices(t *testing.T) {
 		t.Skip("the device cannot be split")
 	}
 	cache := cl.WithCache(cl.Cache{Dir: t.TempDir()})
-	for _, warm := range []bool{false, true} {
+	for run := range 4 {
 		c := open(t, cache, cl.WithDevices(parts[:2]...))
 		last := c.Queues()[1]
 		all := must(c.Build(answerOne))(t)
 		wantAnswer(t, last, all, 1)
 		p := must(c.Build(answerSource, cl.Define("ANSWER", "2"), cl.ForDevices(last.Device())))(t)
 		wantAnswer(t, last, p, 2)
-		if all.Cached() != warm || p.Cached() != warm {
+		if warm := run == 3; run%3 == 0 && (all.Cached() != warm || p.Cached() != warm) {
 			t.Errorf("cached: %v and %v, want %v", all.Cached(), p.Cached(), warm)
 		}
 		check(t, c.Close())
@@ -129,6 +143,7 @@ func TestWarmStartKeepsSignaturesAndLog(t *testing.T) {
 		cold.Release()
 		check(t, c.Close())
 
+		warmUp(t, start, src)
 		c = start()
 		warm := must(c.Build(src))(t)
 		if !warm.Cached() || warm.Log() != cold.Log() || isFake(c) && warm.Log() == "" {
@@ -142,7 +157,7 @@ func TestWarmStartKeepsSignaturesAndLog(t *testing.T) {
 
 func TestDamagedEntryIsReplaced(t *testing.T) {
 	cache := cl.Cache{Dir: t.TempDir()}
-	runOnce(t, open(t, cl.WithCache(cache)), false, 1, answerOne)
+	warmUp(t, func() *cl.Context { return open(t, cl.WithCache(cache)) }, answerOne)
 	path := cacheEntries(t, cache)[0]
 	whole := must(os.ReadFile(path))(t)
 	flipped := slices.Clone(whole)
@@ -218,26 +233,44 @@ func TestEntryIsWrittenWithoutClose(t *testing.T) {
 		t.Error("a repeated build compiled again")
 	}
 	check(t, errOf(c.Build(suiteSource)))
-	eventually(t, "the second entry is written", func() bool {
-		n, _, _ := cache.Usage()
-		return n == 2
-	})
+	check(t, errOf(c.Build(answerSource, cl.Define("ANSWER", "2"), cl.NoCache())))
+	if must(c.Build(answerOne, cl.NoCache()))(t).Cached() || len(cacheEntries(t, cache)) != 2 {
+		t.Errorf("a build with NoCache used the cache, which holds %q", cacheEntries(t, cache))
+	}
+}
+
+// Asked for a binary, PoCL compiles every kernel again.
+func TestEditedSourceNeverPaysForABinary(t *testing.T) {
+	cache, platform := cl.WithCache(cl.Cache{Dir: t.TempDir()}), cltest.Default()
+	platform.Name = "Portable Computing Language"
+	for run, want := range []struct{ asked, cached bool }{{}, {}, {asked: true}, {cached: true}} {
+		c, fake := openAnswering(t, platform, cache)
+		p := must(c.Build(answerOne))(t)
+		check(t, c.Close())
+		if asked := fake.Count("clGetProgramInfo") > 0; asked != want.asked || p.Cached() != want.cached {
+			t.Errorf("run %d: asked for the binary: %v, cached: %v", run+1, asked, p.Cached())
+		}
+	}
 }
 
 // PoCL 3 aborts if it is first asked for the binary of a running kernel that has
-// a required work-group size.
+// a required work-group size, even through another program of the same source.
 func TestEntryIsWrittenWhileKernelsRun(t *testing.T) {
 	for _, attribute := range []string{"", "__attribute__((reqd_work_group_size(1, 1, 1)))"} {
-		cache := cl.Cache{Dir: t.TempDir()}
-		c := open(t, cl.WithCache(cache))
-		k := must(c.BuildKernel("constant int unique"+rand.Text()+" = 1;\nkernel "+attribute+
-			" void spin(global volatile uint *x) { for (int i = 0; i < 20000; i++) *x += i; }", "spin"))(t)
+		cache := cl.WithCache(cl.Cache{Dir: t.TempDir()})
+		start := func() *cl.Context { return open(t, cache) }
+		src := "constant int unique" + rand.Text() + " = 1;\nkernel " + attribute +
+			" void spin(global volatile uint *x) { for (int i = 0; i < 20000; i++) *x += i; }"
+		c := start()
 		x := must(cl.NewBuffer[uint32](c, 1))(t)
-		eventually(t, "the entry is written", func() bool {
-			check(t, c.Queue().Launch(k, cl.Range(1).Local(1), x))
-			entries, _, _ := cache.Usage()
-			return entries > 0 || c.Queue().Finish() != nil
-		})
+		for range 4 {
+			k := must(c.BuildKernel(src, "spin"))(t)
+			for range 5 {
+				check(t, c.Queue().Launch(k, cl.Range(1).Local(1), x))
+			}
+		}
+		check(t, c.Close())
+		warmUp(t, start, src)
 	}
 }
 
@@ -269,6 +302,7 @@ func TestEightProcessesOnOneKey(t *testing.T) {
 			t.Error(err)
 		}
 	}
+	warmUp(t, func() *cl.Context { return open(t) }, answerOne)
 	runOnce(t, c, true, 1, answerOne)
 	if files := cacheEntries(t, cl.DefaultCache()); len(files) != 1 {
 		t.Errorf("the cache holds %q", files)

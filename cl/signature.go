@@ -2,11 +2,10 @@ package cl
 
 import (
 	"cmp"
-	"errors"
+	"slices"
 	"strings"
 
-	"github.com/opencl/opencl/api"
-	clerrors "github.com/opencl/opencl/errors"
+	"github.com/opencl/opencl/internal/compile"
 )
 
 // A Signature is a kernel's name and parameters.
@@ -20,10 +19,12 @@ type Signature struct {
 type Param struct {
 	Name string    `json:"name,omitzero"`
 	Kind ParamKind `json:"kind"`
-	// Type is the name in the source, less any pointer: "float4", "struct point", "image2d_t".
+	// Type is the name in the source, less any pointer: "float4", "struct point",
+	// "image2d_t", or "float[4]" for a pointer to an array.
 	Type string `json:"type,omitzero"`
-	// Builtin is the scalar or vector type that Type stands for, through any
-	// typedef. It is empty for other types, and when unknown.
+	// Builtin is the scalar or vector type that Type stands for, or that it is an
+	// array or an atomic of, through any typedef. For a typedef of an image it is
+	// the image's type. It is empty for other types, and when unknown.
 	Builtin string `json:"builtin,omitzero"`
 	// Size is the size of Type in bytes, or 0 when unknown.
 	Size int `json:"size,omitzero"`
@@ -39,13 +40,13 @@ type ParamKind uint8
 
 // The kinds of parameter.
 const (
-	ParamUnknown ParamKind = iota
-	ParamValue             // a number, a vector or a struct
-	ParamBuffer            // a global or constant pointer: a [Buffer], [SVM] or [Null]
-	ParamLocal             // a local pointer: a [Local]
-	ParamImage
-	ParamSampler
-	ParamPipe
+	ParamUnknown = ParamKind(compile.Unknown)
+	ParamValue   = ParamKind(compile.Value)  // a number, a vector or a struct
+	ParamBuffer  = ParamKind(compile.Buffer) // a global or constant pointer: a [Buffer], [SVM] or [Null]
+	ParamLocal   = ParamKind(compile.Local)  // a local pointer: a [Local]
+	ParamImage   = ParamKind(compile.Image)
+	ParamSampler = ParamKind(compile.Sampler)
+	ParamPipe    = ParamKind(compile.Pipe)
 )
 
 var paramKindNames = [...]string{"unknown", "value", "buffer", "local", "image", "sampler", "pipe"}
@@ -54,6 +55,16 @@ func (k ParamKind) String() string { return paramKindNames[int(k)%len(paramKindN
 
 // MarshalText returns the kind's name.
 func (k ParamKind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
+
+// UnmarshalText reads the result of MarshalText.
+func (k *ParamKind) UnmarshalText(text []byte) error {
+	i := slices.Index(paramKindNames[:], string(text))
+	if i < 0 {
+		return invalidf("%.40q is not a kind of parameter; the kinds are %s", text, strings.Join(paramKindNames[:], ", "))
+	}
+	*k = ParamKind(i)
+	return nil
+}
 
 // String returns the signature much as the source declares it.
 func (s Signature) String() string {
@@ -65,94 +76,39 @@ func (s Signature) String() string {
 }
 
 // String returns the parameter much as the source declares it.
-func (p Param) String() string { return strings.TrimSpace(p.declaredType() + " " + p.Name) }
-
-func (p Param) declaredType() string {
-	name := cmp.Or(p.Type, "?")
+func (p Param) String() string {
+	typ, bounds, isArray := strings.Cut(cmp.Or(p.Type, "?"), "[")
+	pointer := typ + "* " + p.Name
+	if isArray {
+		pointer = typ + " (*" + p.Name + ")[" + bounds
+	}
+	text := typ + " " + p.Name
 	switch {
 	case p.Constant:
-		return "constant " + name + "*"
+		text = "constant " + pointer
 	case p.Kind == ParamBuffer && p.ReadOnly:
-		return "global const " + name + "*"
+		text = "global const " + pointer
 	case p.Kind == ParamBuffer:
-		return "global " + name + "*"
+		text = "global " + pointer
 	case p.Kind == ParamLocal:
-		return "local " + name + "*"
+		text = "local " + pointer
+	case p.Kind == ParamPipe && p.ReadOnly:
+		text = "read_only pipe " + text
 	case p.Kind == ParamPipe:
-		name = "pipe " + name
+		text = "pipe " + text
+	case p.ReadOnly:
+		text = "read_only " + text
 	}
-	if p.ReadOnly {
-		return "read_only " + name
-	}
-	return name
+	return strings.TrimSpace(text)
 }
 
-// readSignature asks the driver about a kernel. Drivers report a typedef by its
-// own name, so Builtin and Size are set only for types that are spelled out.
-func readSignature(drv api.Driver, kernel api.Kernel, name string) (Signature, error) {
-	n, err := api.Info[uint32](func(out []byte) (int, error) { return drv.GetKernelInfo(kernel, api.KernelNumArgs, out) })
-	if err != nil {
-		return Signature{}, err
-	}
-	s := Signature{name, make([]Param, n)}
-	for i := range n {
-		p, err := readParam(drv, kernel, i)
-		if errors.Is(err, clerrors.KernelArgInfoNotAvailable) || errors.Is(err, errors.ErrUnsupported) {
-			break
+func signatureOf(k *compile.Kernel) Signature {
+	s := Signature{k.Name, make([]Param, len(k.Params))}
+	for i, p := range k.Params {
+		s.Params[i] = Param{Name: p.Name, Kind: ParamKind(p.Kind), Type: p.Type, Builtin: p.Image, ReadOnly: p.ReadOnly, Constant: p.Constant}
+		if p.Layout != nil {
+			s.Params[i].Builtin, s.Params[i].Size = p.Layout.Innermost().Builtin.String(), p.Layout.Size
 		}
-		if err != nil {
-			return Signature{}, err
-		}
-		s.Params[i] = p
 	}
-	return s, nil
-}
-
-func readParam(drv api.Driver, kernel api.Kernel, index uint32) (p Param, err error) {
-	query := func(name api.KernelArgInfo) func([]byte) (int, error) {
-		return func(out []byte) (int, error) { return drv.GetKernelArgInfo(kernel, index, name, out) }
-	}
-	space, err := api.Info[api.KernelArgAddressQualifier](query(api.KernelArgAddressQualifierInfo))
-	if err != nil {
-		return p, err
-	}
-	access, err1 := api.Info[api.KernelArgAccessQualifier](query(api.KernelArgAccessQualifierInfo))
-	qualifiers, err2 := api.Info[api.KernelArgTypeQualifier](query(api.KernelArgTypeQualifierInfo))
-	typeName, err3 := api.InfoString(query(api.KernelArgTypeName))
-	name, err4 := api.InfoString(query(api.KernelArgName))
-	if err := cmp.Or(err1, err2, err3, err4); err != nil {
-		return p, err
-	}
-
-	p = Param{Name: name, Type: plainTypeName(typeName), ReadOnly: access == api.KernelArgAccessReadOnly}
-	pointer := strings.HasSuffix(typeName, "*")
-	switch {
-	case qualifiers&api.KernelArgTypePipe != 0:
-		p.Kind = ParamPipe
-	case access != api.KernelArgAccessNone && !pointer && p.Type != "sampler_t":
-		p.Kind = ParamImage
-	case space == api.KernelArgAddressLocal:
-		p.Kind = ParamLocal
-	case p.Type == "sampler_t":
-		p.Kind, p.ReadOnly = ParamSampler, false
-	case space == api.KernelArgAddressPrivate:
-		p.Kind = ParamValue
-	default:
-		p.Kind, p.Constant = ParamBuffer, space == api.KernelArgAddressConstant
-		p.ReadOnly = p.Constant || qualifiers&api.KernelArgTypeConst != 0
-	}
-	if e, ok := builtin(p.Type); ok {
-		p.Builtin, p.Size = p.Type, e.Size
-	}
-	return p, nil
-}
-
-// Drivers differ in how they spell the same type.
-var typeSpellings = strings.NewReplacer(
-	"unsigned char", "uchar", "unsigned short", "ushort", "unsigned int", "uint", "unsigned long", "ulong", "signed char", "char",
-	" __attribute__((ext_vector_type(", "", ")))", "",
-)
-
-func plainTypeName(reported string) string {
-	return typeSpellings.Replace(strings.TrimSpace(strings.TrimSuffix(reported, "*")))
+	return s
 }

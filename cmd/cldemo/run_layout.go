@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
@@ -20,10 +19,11 @@ import (
 
 // A layout converts between text and the bytes of a parameter's elements.
 type layout struct {
-	size   int          // of an element
-	number reflect.Type // nil for a struct
-	name   string       // of the number in OpenCL C
-	width  int          // numbers in an element, not counting a 3-vector's padding
+	size   int           // of an element
+	number reflect.Type  // nil for a struct
+	name   string        // of the number in OpenCL C
+	width  int           // numbers in an element, not counting a 3-vector's padding
+	vector ctype.Builtin // that the element is, or is an array of
 }
 
 // layoutOf takes a type of unknown size, such as void, for bytes.
@@ -32,7 +32,10 @@ func layoutOf(p cl.Param) layout {
 		p.Builtin, p.Size = "uchar", 1
 	}
 	b, _ := ctype.ParseBuiltin(p.Builtin)
-	l := layout{p.Size, b.Scalar.GoType(), b.Scalar.String(), cmp.Or(b.Width, 1)}
+	l := layout{size: p.Size, number: b.Scalar.GoType(), name: b.Scalar.String(), width: 1, vector: b}
+	if b.Scalar != 0 {
+		l.width = p.Size / b.Element().Size * b.Width // it may be an array
+	}
 	if b.Scalar == ctype.Half {
 		l.number = reflect.TypeFor[cl.Half]()
 	}
@@ -48,9 +51,9 @@ func (l layout) parse(text string) (data []byte, err error) {
 	if len(numbers)%l.width != 0 {
 		return nil, fmt.Errorf("each element takes %d numbers, but got %d", l.width, len(numbers))
 	}
-	for element := range slices.Chunk(numbers, l.width) {
-		end := len(data) + l.size
-		for _, number := range element {
+	for vector := range slices.Chunk(numbers, l.vector.Width) {
+		end := len(data) + l.vector.Element().Size
+		for _, number := range vector {
 			v, err := l.parseNumber(strings.TrimSpace(number))
 			if errors.Is(err, strconv.ErrRange) {
 				return nil, fmt.Errorf("%.40s does not fit in %s", number, l.name)
@@ -128,7 +131,7 @@ func (l layout) format(data []byte) iter.Seq[string] {
 		size, number := int(l.number.Size()), reflect.New(l.number)
 		for at := 0; at < len(data); at += size {
 			_, err := binary.Decode(data[at:], binary.NativeEndian, number.Interface())
-			if padding := at%l.size >= l.width*size; err != nil || !padding && !yield(formatNumber(number.Elem())) {
+			if padding := at%l.vector.Element().Size >= l.vector.Width*size; err != nil || !padding && !yield(formatNumber(number.Elem())) {
 				return
 			}
 		}

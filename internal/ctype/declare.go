@@ -1,7 +1,6 @@
 package ctype
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -97,7 +96,7 @@ func (d *declarer) members(t reflect.Type) (text string, align int, err error) {
 		if f.Type.Size() == 0 {
 			continue
 		}
-		name := cmp.Or(f.Tag.Get("cl"), f.Name)
+		name := memberName(f)
 		if name == "_" {
 			name = fmt.Sprint("_pad", i)
 		}

@@ -8,9 +8,8 @@ import (
 	"slices"
 )
 
-// An entry is magic, key, payload, checksum. The magic is part of every key, so
-// changing its number retires all entries: do that when a payload's form changes.
-// Users keep the results of Program.Binary, so those must then still be read.
+// An entry is magic, key, payload, checksum. The magic is part of every key. Users
+// keep the results of Program.Binary, so what has this magic must always be read.
 const (
 	family   = "\x89OpenCL-Go "
 	magic    = family + "1\n"
@@ -69,6 +68,10 @@ func Decode(payload []byte, visit func(*Codec)) error {
 	}
 	return nil
 }
+
+// More reports whether fields follow, so that a later format can add some at the
+// end of an earlier one.
+func (c *Codec) More() bool { return !c.reading || len(c.data) > 0 }
 
 // Int codes a number from 0 to 2^31-1.
 func Int[T ~int | ~uint8](c *Codec, v *T) {

@@ -48,6 +48,8 @@ const (
 	renewAfter = time.Minute
 	// A temporary file this old has lost its writer.
 	abandonAfter = time.Hour
+	// Each Put looks at every entry, which must stay quick beside a build.
+	maxEntries = 2000
 )
 
 func (c Cache) path(key Key) string {
@@ -129,13 +131,13 @@ func (c Cache) Usage() (entries int, size int64, err error) {
 	return len(files), size, err
 }
 
-// Trim removes the least recently used entries until keep bytes or fewer
-// remain. It never touches a file that the cache did not make.
+// Trim removes the least recently used entries until at most keep bytes, and
+// 2,000 entries, remain. It never touches a file that the cache did not make.
 func (c Cache) Trim(keep int64) error {
 	files, doomed, err := c.list()
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	for _, f := range files {
-		if keep -= max(f.Size(), 1); keep < 0 {
+	for i, f := range files {
+		if keep -= max(f.Size(), 1); keep < 0 || i >= maxEntries {
 			doomed = append(doomed, f)
 		}
 	}

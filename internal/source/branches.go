@@ -1,6 +1,9 @@
 package source
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // A truth is an answer that may depend on the device.
 type truth int
@@ -41,6 +44,60 @@ type state struct {
 	recent   []string // the macros changed since the last forget
 	branches []branch
 	blind    bool // the driver has read a file that we have not
+
+	pushed    map[string][]macro // by #pragma push_macro
+	volatile  map[string]bool    // macros that a pop_macro may restore unseen; "" stands for all
+	assumed   map[string]bool    // names that the driver is taken not to define
+	noGuesses bool
+}
+
+func newState() state {
+	return state{
+		macros: map[string]macro{}, guards: map[string]bool{}, doubted: map[string]bool{},
+		pushed: map[string][]macro{}, volatile: map[string]bool{}, assumed: map[string]bool{},
+	}
+}
+
+func (s *state) trusts(name string) bool {
+	return len(s.volatile) == 0 || !s.volatile[name] && !s.volatile[""]
+}
+
+// assume reports whether a name that nothing has touched can be taken for no macro.
+func (s *state) assume(name string) bool {
+	if s.blind || s.noGuesses || isDrivers(name) {
+		return false
+	}
+	s.assumed[name] = true
+	return true
+}
+
+var stackPragma = regexp.MustCompile(`\b(?:push|pop)_macro\b(?:\s*\(\s*\\?"([^"\\]+))?`)
+
+// pushOrPop applies a #pragma push_macro or pop_macro.
+func (s *state) pushOrPop(d directive) {
+	name := stackPragma.FindStringSubmatch(d.args)[1]
+	m, touched := s.macros[name]
+	switch stack := s.pushed[name]; {
+	case s.reached() == no:
+	case s.reached() == maybe || name == "" || s.blind:
+		s.volatile[name] = true
+	case d.isPragma("push_macro") && !touched:
+		s.pushed[name] = append(stack, macro{defined: maybe})
+	case d.isPragma("push_macro"):
+		s.pushed[name] = append(stack, m)
+	case len(stack) > 0:
+		s.set(name, stack[len(stack)-1])
+		s.pushed[name] = stack[:len(stack)-1]
+	}
+}
+
+// distrust gives up on the macros that text may push or pop through _Pragma.
+func (s *state) distrust(text string) {
+	if strings.Contains(text, "_macro") {
+		for _, match := range stackPragma.FindAllStringSubmatch(text, -1) {
+			s.volatile[match[1]] = true
+		}
+	}
 }
 
 // A change is what it takes to undo one #define or #undef.
@@ -144,7 +201,12 @@ func (s *state) condition(f *File, i int) truth {
 	}
 	m, touched := s.macros[name]
 	switch {
-	case !touched && negated && (name == f.guard || !s.blind && !s.doubted[name] && setsOwnMacro(name, f.directives[i+1:])):
+	case !s.trusts(name):
+		return maybe
+	case !touched && negated && name == f.guard:
+		s.assume(name)
+		return yes
+	case !touched && negated && !s.doubted[name] && setsOwnMacro(name, f.directives[i+1:]) && s.assume(name):
 		return yes
 	case !touched:
 		return maybe // each driver predefines its own set of names
@@ -158,7 +220,7 @@ func (s *state) condition(f *File, i int) truth {
 // mere flag or as a header's name, which marks it as the program's own. A
 // fallback for a driver's macro, such as M_PI, has a value.
 func setsOwnMacro(name string, following []directive) bool {
-	if len(following) == 0 || following[0].name != "define" || word(following[0].args) != name || isDrivers(name) {
+	if len(following) == 0 || following[0].name != "define" || word(following[0].args) != name {
 		return false
 	}
 	body := strings.TrimSpace(following[0].args[len(name):])
@@ -170,7 +232,7 @@ func setsOwnMacro(name string, following []directive) bool {
 func isDrivers(name string) bool {
 	for _, prefix := range [...]string{"__", "cl_", "CL_", "FP_"} {
 		if strings.HasPrefix(name, prefix) {
-			return true
+			return !strings.HasPrefix(name, "__declared_") // the guard of a declared struct
 		}
 	}
 	return false

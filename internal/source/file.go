@@ -23,23 +23,59 @@ type Folder struct {
 // A File is a decoded file or fragment. It does not change, so goroutines may
 // share it.
 type File struct {
-	name       string  // as messages show it
-	folder     *Folder // where it lies; nil for a fragment
-	info       fs.FileInfo
-	text       string // ends in a newline
-	directives []directive
-	closed     bool   // no comment is open at the end
-	guard      string // the macro of an #ifndef around the whole file
-	once       bool   // has #pragma once
+	name     string  // as messages show it
+	folder   *Folder // where it lies; nil for a fragment
+	info     fs.FileInfo
+	original string // ends in a newline
+	text     string // the original with its comments disarmed
+	scanned
+	guard   string // the macro of an #ifndef around the whole file
+	once    bool   // has #pragma once
+	foreign bool   // a driver could not read it: it is not on disk, or not plain C
 }
 
-// FromString makes a File of text, which messages call name.
-func FromString(name, text string) (*File, error) {
-	text, err := textfile.Decode(text, MaxSize)
-	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", name, err)
+// FromFragments makes Files of the parts of a source, each of whole lines. A part
+// that ends inside a comment, a continued line or the call of a macro is joined
+// to the next, since no #line can go between them.
+func FromFragments(parts []string) ([]*File, error) {
+	var files []*File
+	var text strings.Builder
+	size, first, inComment := 0, 0, false
+	for i, part := range parts {
+		if size += len(part); size > MaxSize {
+			return nil, fmt.Errorf("the source is larger than the limit of %d MiB", MaxSize>>20)
+		}
+		part, err := textfile.Decode(part, MaxSize)
+		if err != nil {
+			return nil, fmt.Errorf("read %s: %w", fragmentName(i, len(parts)), err)
+		}
+		next := ""
+		if i+1 < len(parts) {
+			next = strings.TrimLeft(parts[i+1], spaces)
+		}
+		backslash := continued(trigraphs.Replace(part[max(0, len(part)-80):]))
+		endedByNext := backslash && strings.IndexAny(next, "\r\n") == 0
+		if inComment {
+			inComment = !scan("/*" + part + "\n").closed
+		} else {
+			inComment = !scan(part + "\n").closed
+		}
+		if text.WriteString(part); !strings.HasSuffix(part, "\n") && !endedByNext && !inComment {
+			text.WriteByte('\n')
+		}
+		if i+1 == len(parts) || !backslash && !inComment && !strings.HasPrefix(next[skipBlank(next, 0):], "(") {
+			files, first = append(files, newFile(fragmentName(first, len(parts)), text.String())), i+1
+			text.Reset()
+		}
 	}
-	return newFile(name, text), nil
+	return files, nil
+}
+
+func fragmentName(i, of int) string {
+	if of == 1 {
+		return "<source>"
+	}
+	return fmt.Sprintf("<fragment %d>", i+1)
 }
 
 // Open reads the file called name in the folder. If there is none, the error
@@ -65,6 +101,9 @@ func (d Folder) Open(name string) (*File, error) {
 	file := newFile(name, text)
 	dir, _ := filepath.Split(name)
 	file.folder, file.info = &Folder{d.FS, dir}, info
+	// Drivers take CRLF and the mark of UTF-8. Whatever else changes the size is UTF-16, or ends in NUL.
+	dropped := int(info.Size()) - len(text)
+	file.foreign = file.foreign || d.FS != nil || dropped < 0 || dropped > strings.Count(text, "\n")+len("\ufeff")
 	return file, nil
 }
 
@@ -97,15 +136,16 @@ func (d Folder) open(name string) (fs.File, error) {
 }
 
 func newFile(name, text string) *File {
-	text = unwrap(withPlainSpaces(text))
-	if !strings.HasSuffix(text, "\n") {
-		text += "\n"
+	plain := unwrap(withPlainSpaces(text))
+	f := &File{name: name, original: plain, foreign: plain != text}
+	if !strings.HasSuffix(f.original, "\n") {
+		f.original += "\n"
 	}
-	if continues(text, len(text)-1) {
-		text += "\n"
+	if continued(f.original) {
+		f.original += "\n"
 	}
-	f := &File{name: name, text: text}
-	f.directives, f.closed = scan(text)
+	f.scanned = scan(f.original)
+	f.text = disarm(f.original, f.commented)
 	f.once = slices.ContainsFunc(f.directives, directive.isOnce)
 	f.guard = f.findGuard()
 	return f
@@ -128,10 +168,15 @@ func (f *File) findGuard() string {
 			return ""
 		}
 	}
-	if depth != 0 || skipBlank(f.text, 0) != ds[0].start || skipBlank(f.text, ds[len(ds)-1].end) != len(f.text) {
+	if depth != 0 || !isBlank(f.text[:ds[0].start]) || !isBlank(f.text[ds[len(ds)-1].end:]) {
 		return ""
 	}
 	return name
+}
+
+func isBlank(text string) bool {
+	text = spliced(text)
+	return skipBlank(text, 0) == len(text)
 }
 
 // same reports whether f and g are one file, perhaps reached by two paths.

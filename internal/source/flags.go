@@ -1,59 +1,99 @@
 package source
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
 
-// flags are the compiler's options, sorted by what they mean for includes.
+// flags are the compiler's options, sorted by what becomes of them.
 type flags struct {
-	rest      []string // all but -I, as they were written
-	folders   []string
-	defines   []directive
-	readFiles bool // one makes the compiler read files that we do not follow
+	rest      []string    // for the driver
+	folders   []string    // of -I
+	defines   []directive // the -D and -U among rest
+	written   []directive // the others, which go into the text
+	readFiles bool        // one of rest makes the compiler read files that we do not follow
 }
 
-func parseFlags(text string) (flags, error) {
-	var f flags
+var (
+	// takesOperand matches the options whose operand is a word of its own. Any
+	// other such word is the name of an input file to Clang, which crashes
+	// rusticl and Oclgrind.
+	takesOperand = regexp.MustCompile(`^-(x|s|mllvm|X\w+|i(nclude|macros|system|quote|dirafter|gc_opts)|-include)$`)
+	// mayTakeOperand matches vendors' options, whose rules we do not know.
+	mayTakeOperand = regexp.MustCompile(`^-(cl-(nv|intel)-|ze-)[\w-]+$`)
+	readsFiles     = regexp.MustCompile(`^-(i|-include|X|Wp,|f(modules|plugin|profile)|mlink)`)
+	unquote        = strings.NewReplacer(`\"`, `"`, `"`, "")
+)
+
+// parseFlags refuses what is known to crash a driver. Each splits and unquotes
+// options in its own way, so a -D with a quote or a space becomes a #define.
+func parseFlags(text string) (f flags, err error) {
 	words, err := splitFlags(text)
-	if err != nil {
-		return f, err
-	}
-	for i := 0; i < len(words); i++ {
-		flag, start := words[i], i
-		if (flag == "-I" || flag == "-D" || flag == "-U") && i+1 < len(words) {
-			i++
-			flag += words[i]
-		}
+	for i := 0; i < len(words) && err == nil; i++ {
+		flag, operand := unquote.Replace(words[i]), ""
+		hasNext := i+1 < len(words)
 		switch {
-		case flag == "-I":
-			return f, fmt.Errorf("compiler flags %.200q: no folder follows -I", text)
-		case strings.HasPrefix(strings.TrimPrefix(flag, `"`), "-I"):
-			f.folders = append(f.folders, strings.ReplaceAll(flag, `"`, "")[2:])
-			continue
-		case strings.HasPrefix(flag, "-D"):
-			f.defines = append(f.defines, flagDefine(flag[2:]))
-		case strings.HasPrefix(flag, "-U"):
-			f.defines = append(f.defines, directive{name: "undef", args: flag[2:]})
-		case strings.HasPrefix(flag, "-i") || strings.HasPrefix(flag, "--include") || strings.HasPrefix(flag, "@") ||
-			strings.HasPrefix(flag, "-Xclang") || strings.HasPrefix(flag, "-Wp,"):
-			f.readFiles = true
+		case flag == "":
+		case strings.HasPrefix(flag, "-I") || strings.HasPrefix(flag, "-D") || strings.HasPrefix(flag, "-U"):
+			if flag, operand = flag[:2], flag[2:]; operand == "" && hasNext {
+				i++
+				operand = unquote.Replace(words[i])
+			}
+			err = f.add(flag, operand)
+		case flag[0] != '-' || strings.Trim(flag, "-") == "":
+			err = fmt.Errorf(`%.40q is not an option; put a value that has spaces in double quotes, as in -DV="1 + 2"`, flag)
+		case strings.ContainsAny(flag, whiteSpace+`"`):
+			err = fmt.Errorf("drivers do not agree on the quotes in %.40q", words[i])
+		case takesOperand.MatchString(flag) && !hasNext:
+			err = fmt.Errorf("nothing follows %s", flag)
+		default:
+			f.rest, f.readFiles = append(f.rest, flag), f.readFiles || readsFiles.MatchString(flag)
+			if takesOperand.MatchString(flag) || hasNext && words[i+1][0] != '-' && mayTakeOperand.MatchString(flag) {
+				i++
+				f.rest = append(f.rest, quoteOperand(unquote.Replace(words[i])))
+			}
 		}
-		f.rest = append(f.rest, words[start:i+1]...)
+	}
+	if err != nil {
+		return f, fmt.Errorf("compiler flags %.200q: %w", text, err)
 	}
 	return f, nil
 }
 
-// flagDefine returns the directive that -D stands for.
-func flagDefine(operand string) directive {
-	name, value, ok := strings.Cut(operand, "=")
-	if !ok {
+// add takes a -I, -D or -U.
+func (f *flags) add(flag, operand string) error {
+	if flag == "-I" {
+		if operand == "" {
+			return errors.New("no folder follows -I")
+		}
+		f.folders = append(f.folders, operand)
+		return nil
+	}
+	name, value, hasValue := strings.Cut(operand, "=")
+	if !hasValue {
 		value = "1"
 	}
-	return directive{name: "define", args: name + " " + strings.ReplaceAll(value, `\"`, `"`)}
+	if !isMacroHead(name) {
+		return fmt.Errorf("no macro's name follows %s", flag)
+	}
+	d := directive{name: "define", args: name + " " + value}
+	if flag == "-U" {
+		d = directive{name: "undef", args: name}
+	}
+	earlier := slices.ContainsFunc(f.written, func(w directive) bool { return word(w.args) == word(name) })
+	if !earlier && flag == "-D" && !strings.ContainsAny(operand, whiteSpace+`"'\`) {
+		f.defines, f.rest = append(f.defines, d), append(f.rest, flag+operand)
+		return nil
+	}
+	f.written = append(f.written, d)
+	return checkValue(name, value)
 }
+
+const whiteSpace = spaces + "\r\n"
 
 // splitFlags cuts text at the white space outside double quotes.
 func splitFlags(text string) ([]string, error) {
@@ -63,10 +103,10 @@ func splitFlags(text string) ([]string, error) {
 	for i, c := range text + " " {
 		switch {
 		case c == 0:
-			return nil, fmt.Errorf("compiler flags %.200q hold a NUL byte", text)
+			return nil, errors.New("they hold a NUL byte")
 		case c == '"' && previous != '\\':
 			quoted = !quoted
-		case !quoted && strings.ContainsRune(" \t\r\n", c):
+		case !quoted && strings.ContainsRune(whiteSpace, c):
 			if i > start {
 				words = append(words, text[start:i])
 			}
@@ -75,15 +115,38 @@ func splitFlags(text string) ([]string, error) {
 		previous = c
 	}
 	if quoted {
-		return nil, fmt.Errorf("compiler flags %.200q: a quote is not closed", text)
+		return nil, errors.New("a quote is not closed")
 	}
 	return words, nil
+}
+
+// CleanFlags returns the options for a build that has no source, with one space
+// between them. It refuses those that [Prepare] refuses.
+func CleanFlags(text string) (string, error) {
+	f, err := parseFlags(text)
+	return strings.Join(f.rest, " "), err
+}
+
+// environmentFlags reads the options that a driver may add by itself. It is not
+// known whether it will, so only the names of their macros count.
+func environmentFlags(text string) (macros []string, readFiles bool) {
+	f, err := parseFlags(text)
+	for _, d := range slices.Concat(f.defines, f.written) {
+		macros = append(macros, word(d.args))
+	}
+	return macros, err != nil || f.readFiles || len(f.folders) > 0
+}
+
+func quoteOperand(text string) string {
+	if text == "" || strings.ContainsAny(text, whiteSpace) {
+		return `"` + text + `"`
+	}
+	return text
 }
 
 // includeFlags returns -I for each of folders that is on disk. PoCL refuses any
 // path with a space, so such a path is made relative if that avoids the space.
 func includeFlags(folders []Folder) []string {
-	const space = " \t\r\n"
 	here, _ := filepath.Abs(".")
 	var flags []string
 	for _, folder := range folders {
@@ -91,13 +154,10 @@ func includeFlags(folders []Folder) []string {
 		if folder.FS != nil || err != nil || strings.Contains(path, `"`) {
 			continue
 		}
-		if relative, err := filepath.Rel(here, path); err == nil && strings.ContainsAny(path, space) {
+		if relative, err := filepath.Rel(here, path); err == nil && strings.ContainsAny(path, whiteSpace) {
 			path = relative
 		}
-		if path = filepath.ToSlash(path); strings.ContainsAny(path, space) {
-			path = `"` + path + `"`
-		}
-		if flag := "-I " + path; !slices.Contains(flags, flag) {
+		if flag := "-I " + quoteOperand(filepath.ToSlash(path)); !slices.Contains(flags, flag) {
 			flags = append(flags, flag)
 		}
 	}

@@ -23,24 +23,36 @@ const (
 func (in *inliner) include(c *cursor, d directive) error {
 	if in.reached() == no {
 		// Should that judgement be wrong, the build fails and is not stale.
-		in.replace(c, d, `#error "this include was taken to be unreachable"`)
+		if in.noGuesses {
+			in.leaveToDriver(c.folder)
+		} else {
+			in.replace(c, d, "#error "+Guess)
+		}
 		return nil
 	}
 	if in.includes++; in.includes > MaxIncludes {
+		in.unmodelled = in.unmodelled || len(in.volatile) > 0 // guards then save nothing
 		return c.errorf(d, "the program has more than the limit of %d includes; give its headers guards", MaxIncludes)
 	}
 	name, angled, literal := headerName(d.args)
 	if !literal {
-		expanded, known := in.expand(d.args, filepath.Base(c.File.name))
+		e := in.newExpander(filepath.Base(c.File.name), 1<<13)
+		e.plain, in.computed = in.assume, true
+		expanded := spell(e.expand(nil, tokensOf(d.args)))
 		var valid bool
-		if name, angled, valid = headerName(expanded); !known || !valid {
+		if name, angled, valid = headerName(expanded); !valid || in.noGuesses || strings.Contains(expanded, unknown) {
 			in.leaveToDriver(c.folder)
 			return nil
 		}
 	}
 	f, err := in.find(c.File, name, angled)
-	if errors.Is(err, fs.ErrNotExist) && angled && in.reached() == yes {
-		in.leaveToDriver(c.folder) // it may be one of the compiler's own
+	if errors.Is(err, fs.ErrNotExist) && (angled || in.blind || !literal && len(in.assumed) > 0) {
+		// It may be one of the compiler's own, or in a folder that only the driver knows.
+		if in.reached() == yes || in.noGuesses {
+			in.leaveToDriver(c.folder)
+		} else {
+			in.replace(c, d, "#error "+Guess)
+		}
 		return nil
 	}
 	if err == nil {
@@ -171,6 +183,7 @@ func (in *inliner) read(folder *Folder, name string) (*File, error) {
 		if result.err == nil && !strings.Contains(name, "/") {
 			result.file.folder = folder
 		}
+		in.needsInlining = in.needsInlining || result.err == nil && result.file.foreign
 		in.found[lookup{folder, name}] = result
 	}
 	return result.file, result.err
@@ -190,10 +203,14 @@ func (in *inliner) answerHasInclude(c *cursor, d directive) {
 			in.leaveToDriver(c.folder)
 			return call
 		}
-		if _, err := in.find(c.File, name, angled); errors.Is(err, fs.ErrNotExist) {
-			return "0"
+		switch _, err := in.find(c.File, name, angled); {
+		case !errors.Is(err, fs.ErrNotExist):
+			return "1"
+		case angled || in.blind: // the driver may know of it
+			in.leaveToDriver(c.folder)
+			return call
 		}
-		return "1"
+		return "0"
 	})
 	in.replace(c, d, "#"+d.name+" "+args)
 }

@@ -2,6 +2,7 @@ package source
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,18 +22,32 @@ type inliner struct {
 	edits   int // directives replaced or added so far
 
 	includes      int
-	incomplete    bool
+	incomplete    bool     // an include is left to the driver
 	driverFolders []Folder // of the files whose includes the driver must find
-	needsFP64     bool
+	unmodelled    bool     // the files may not mean the same when they are put in place
+	hasOperator   bool     // there is a _Pragma, other than a plain one that says once
+	saysOnce      bool     // and there is a word that could be its operand
+	needsInlining bool     // an included file is one that the driver could not read
+	computed      bool     // a macro has named an include
 
-	onCode func(string) // if set, gets the text between directives that is sure to be compiled
+	// These are for reading a text that has been prepared.
+	enablesFP64 bool                 // whatever the device
+	onCode      func(start, end int) // gets the text between directives
+	arms        map[int]bool         // by directive: the compiler's word on which arms it takes
 }
 
-func newInliner(defines []directive) *inliner {
-	in := &inliner{found: map[lookup]found{}}
-	in.macros, in.guards, in.doubted = map[string]macro{}, map[string]bool{}, map[string]bool{}
+func newInliner(defines []directive, environment string) *inliner {
+	in := &inliner{state: newState(), found: map[lookup]found{}}
 	for _, d := range defines {
 		in.define(d)
+		in.notice(d.args)
+	}
+	macros, readFiles := environmentFlags(environment)
+	for _, name := range macros {
+		in.set(name, macro{defined: maybe})
+	}
+	if in.notice(environment); readFiles {
+		in.leaveToDriver(nil)
 	}
 	return in
 }
@@ -44,6 +59,7 @@ type cursor struct {
 	name   string // what messages call the file, which #line can change
 	depth  int    // the number of open conditionals around the file's unconditional text
 	shift  int    // what #line has added to the line numbers
+	lost   bool   // the file has numbered its lines in a way that we do not follow
 }
 
 func (c *cursor) errorf(d directive, format string, args ...any) error {
@@ -53,7 +69,8 @@ func (c *cursor) errorf(d directive, format string, args ...any) error {
 // file writes f, unless its guard is sure to make it empty.
 func (in *inliner) file(f *File) error {
 	guard := in.guardOf(f)
-	if guard != "" && in.macros[guard].defined == yes {
+	in.unmodelled = in.unmodelled || f.unmodelled
+	if guard != "" && in.macros[guard].defined == yes && in.trusts(guard) {
 		return nil
 	}
 	if in.out.Len()+len(f.text) > MaxSize {
@@ -62,7 +79,7 @@ func (in *inliner) file(f *File) error {
 	in.stack = append(in.stack, f)
 	defer func() { in.stack = in.stack[:len(in.stack)-1] }()
 
-	if in.doubted[guard] {
+	if in.doubted[guard] || guard != "" && (!in.trusts(guard) || in.macros[guard].defined == maybe && f.once) {
 		defer in.mayBeRepeated()()
 	}
 	in.out.Grow(len(f.text) + 2*len(f.name) + 64)
@@ -77,13 +94,13 @@ func (in *inliner) file(f *File) error {
 	in.edits++ // an #if of an earlier fragment may skip that #line
 	code := 0
 	for i, d := range f.directives {
-		in.code(f.text[code:d.start])
+		in.code(f, code, d.start)
 		code = d.end
 		if err := in.directive(c, i); err != nil {
 			return err
 		}
 	}
-	in.code(f.text[code:])
+	in.code(f, code, len(f.text))
 	in.copy(c, len(f.text))
 	if f.once {
 		in.out.WriteString("#endif\n")
@@ -131,14 +148,47 @@ func (in *inliner) guardOf(f *File) string {
 	return guard
 }
 
-func (in *inliner) code(text string) {
-	if in.onCode != nil && in.reached() == yes {
-		in.onCode(text)
+func (in *inliner) code(f *File, start, end int) {
+	if in.reached() == no {
+		return
+	}
+	if in.notice(f.text[start:end]); in.onCode != nil {
+		in.onCode(start, end)
+	}
+}
+
+// perFile lists what means something else once a file is put in place. Only a
+// _Pragma that the scanner did not take for a directive can be left to say once.
+var perFile = regexp.MustCompile(`\b(__INCLUDE_LEVEL__|__BASE_FILE__|system_header)\b|^once$|^"\s*once\s*"$`)
+
+// notice looks in code, or in a macro, for what we do not model.
+func (in *inliner) notice(text string) {
+	text = spliced(text)
+	in.hasOperator = in.hasOperator || strings.Contains(text, "_Pragma")
+	if !slices.ContainsFunc([]string{"_macro", "once", "__INCLUDE", "__BASE", "system_header"}, func(hint string) bool { return strings.Contains(text, hint) }) {
+		return
+	}
+	tokens := tokensOf(text)
+	in.distrust(spell(tokens))
+	for _, t := range tokens {
+		if found := perFile.FindString(t.text); strings.Contains(found, "once") {
+			in.saysOnce = true
+		} else if found != "" {
+			in.unmodelled = true
+		}
 	}
 }
 
 func (in *inliner) directive(c *cursor, i int) error {
-	switch d := c.directives[i]; {
+	d := c.directives[i]
+	switch {
+	case in.reached() == no && !d.startsArm():
+	case d.isPragma("push_macro") || d.isPragma("pop_macro"):
+		in.pushOrPop(d)
+	case !d.isOnce() && d.name != "error" && d.name != "warning" && d.name != "include":
+		in.notice(d.args)
+	}
+	switch {
 	case d.name == "include":
 		return in.include(c, d)
 	case d.name == "include_next" || d.name == "import":
@@ -146,8 +196,10 @@ func (in *inliner) directive(c *cursor, i int) error {
 			in.leaveToDriver(c.folder)
 		}
 	case d.name == "define" || d.name == "undef":
+		in.unmodelled = in.unmodelled || strings.Contains(word(d.args), `\`) // the name has other spellings
 		if strings.Contains(d.args, hasInclude) {
 			in.answerHasInclude(c, d)
+			in.unmodelled = true // the answer is for the file that uses the macro
 		}
 		in.define(d)
 	case d.nesting() != 0 || d.isElse():
@@ -155,11 +207,11 @@ func (in *inliner) directive(c *cursor, i int) error {
 	case d.isOnce():
 		guard := in.guardOf(c.File)
 		in.define(directive{name: "define", args: guard})
-		in.replace(c, d, "#define "+guard)
-	case d.enablesFP64():
-		in.needsFP64 = in.needsFP64 || in.reached() == yes
-	case d.name == "line" && in.reached() != no:
-		c.follow(d)
+		in.replace(c, d, "\n#define "+guard) // a _Pragma may be in the middle of a line
+	case d.name == "pragma" && strings.Join(strings.Fields(d.args), "") == "OPENCLEXTENSIONcl_khr_fp64:enable":
+		in.enablesFP64 = in.enablesFP64 || in.reached() == yes
+	case (d.name == "line" || d.isLineMarker()) && in.reached() != no:
+		c.lost = !c.follow(d) || in.reached() == maybe
 	}
 	return nil
 }
@@ -174,7 +226,7 @@ func (in *inliner) conditional(c *cursor, i int) error {
 		if len(in.branches) >= maxBranches {
 			return c.errorf(d, "conditionals nest deeper than the limit of %d", maxBranches)
 		}
-		in.open(in.condition(c.File, i), edits)
+		in.open(in.arm(c.File, i), edits)
 		return nil
 	}
 	if len(in.branches) == 0 {
@@ -188,27 +240,46 @@ func (in *inliner) conditional(c *cursor, i int) error {
 		in.line(c, d.next)
 	}
 	if d.isElse() {
-		in.enterArm(b, in.condition(c.File, i))
+		in.enterArm(b, in.arm(c.File, i))
 	} else {
 		in.close(b)
 	}
 	return nil
 }
 
+// arm judges the i-th directive of f, which starts an arm.
+func (in *inliner) arm(f *File, i int) truth {
+	switch taken, known := in.arms[i]; {
+	case !known:
+		return in.condition(f, i)
+	case taken:
+		return yes
+	}
+	return no
+}
+
 // maxBranches keeps the cost of following macros linear.
 const maxBranches = 1000
 
-// follow obeys the file's own #line, so that ours continue from it.
-func (c *cursor) follow(d directive) {
-	number := word(d.args)
+// follow obeys the file's own #line, so that ours continue from it. It reports
+// whether that could be done.
+func (c *cursor) follow(d directive) bool {
+	args := d.args
+	if d.isLineMarker() {
+		args = d.name + " " + args
+	}
+	number := word(args)
 	n, err := strconv.Atoi(number)
 	if err != nil {
-		return
+		return false
 	}
 	c.shift = n - d.next
-	if name, err := strconv.Unquote(strings.ReplaceAll(strings.TrimSpace(d.args[len(number):]), `?\?`, "??")); err == nil {
+	rest := strings.TrimSpace(args[len(number):])
+	name, err := strconv.Unquote(strings.ReplaceAll(rest, `?\?`, "??"))
+	if err == nil {
 		c.name = name
 	}
+	return err == nil || rest == ""
 }
 
 // copy writes the file's text up to end.
@@ -233,6 +304,7 @@ func (in *inliner) replace(c *cursor, d directive, line string) {
 
 // line tells the compiler that line n of the file comes next.
 func (in *inliner) line(c *cursor, n int) {
+	in.unmodelled = in.unmodelled || c.lost
 	in.out.WriteString("#line " + strconv.Itoa(n+c.shift) + " " + quote(c.name) + "\n")
 }
 

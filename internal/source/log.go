@@ -9,7 +9,7 @@ import (
 
 // Locate rewrites the log of a compiler that ignores #line and calls the whole
 // text name: each "name:N:" becomes the user's file and line.
-func (p Prepared) Locate(log, name string) string {
+func Locate(log, text, name string) string {
 	if !strings.Contains(log, name+":") {
 		return log
 	}
@@ -18,8 +18,7 @@ func (p Prepared) Locate(log, name string) string {
 		cursor
 	}
 	marks := []mark{{0, cursor{name: name}}}
-	directives, _ := scan(p.Text)
-	for _, d := range directives {
+	for _, d := range scan(text).directives {
 		if d.name == "line" {
 			c := marks[len(marks)-1].cursor
 			c.follow(d)

@@ -27,14 +27,14 @@ var preprocessorCases = map[string]tree{
 	"once":            {"k.cl": "#ifdef A\n#include \"a.h\"\n#endif\n" + here + "#include \"a.h\"\n#include \"./a.h\"", "a.h": "#pragma once // c\n#include \"a.h\"\n" + here},
 	"dead branches":   {"k.cl": "#if 0\ndon't\n#include \"gone\"\n#elif A > 5\n#include <gone>\n#elif A\n#include \"a.h\"\n#else\n" + here + "#endif\n" + here, "a.h": "\n\n\n" + here},
 	"comments":        {"k.cl": "// #include \"gone\"\n/*\n#include \"gone\"\n*/\n// \\\n#include \"gone\"\n\"/*\"\n /* c */ # include /* \n */ \"a.h\" // c\n" + here, "a.h": here},
-	"continued":       {"k.cl": "#inc\\\nlude \\\n \"a.h\"\n#define S(include) \\\n#include\n" + here, "a.h": "// no newline"},
+	"continued":       {"k.cl": "#inc\\\nlude \\\n \"a.h\"\n#define S(define) \\\n#define\n" + here, "a.h": "// no newline"},
 	"computed":        {"k.cl": "#ifndef H\n#define H \"a.h\"\n#endif\n#define G H\n#include G\n" + here, "a.h": here},
 	"stringified":     {"k.cl": "#define S(x) #x\n#define X(x) S(x)\n#define CAT(a, b) a ## b\n#define DIR s\n#include X(DIR/CAT(a, 1).h)", "s/a1.h": here},
 	"itself":          {"k.cl": "#ifndef T\n#define T\n#include __FILE__\n#else\n" + here + "#endif\n" + here},
 	"own line":        {"k.cl": "#line 50 \"gen.y\"\n#include \"a.h\"\n" + here, "a.h": here},
 	"digraph":         {"k.cl": "%:ifdef A\n%:include \"a.h\"\n#endif\n" + here, "a.h": here},
 	"once operator":   {"k.cl": "#include \"a.h\"\n#include \"a.h\"\n" + here, "a.h": "_Pragma(\"once\") // c\n" + here},
-	"has_include":     {"k.cl": "#if __has_include(\"a.h\") && !__has_include(<gone>)\n" + here + "#endif\n" + here, "a.h": ""},
+	"has_include":     {"k.cl": "#if __has_include(\"a.h\") && !__has_include(\"gone\")\n" + here + "#endif\n" + here, "a.h": ""},
 }
 
 // preprocessor returns a function that gives the tokens that the C compiler's

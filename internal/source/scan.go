@@ -5,132 +5,96 @@ import (
 	"strings"
 )
 
-// A directive is one preprocessor line, with the lines that continue it.
+// A directive is one preprocessor line, with the lines that continue it, or a
+// _Pragma("once").
 type directive struct {
 	start, end int    // from the "#" to after the newline
-	line, next int    // the numbers of its first line and of the line after it
-	name, args string // free of comments and continuations
+	line, next int    // the numbers of its first line and of the line at its end
+	name, args string // free of comments and splices
 }
 
-// notable marks the bytes that can start a directive, a comment or a literal,
-// or end a line.
-var notable = [256]bool{'#': true, '/': true, '"': true, '\'': true, '\n': true}
-
-// scan finds the directives of text, which ends in a newline. It also reports
-// whether every comment is closed.
-func scan(text string) (directives []directive, closed bool) {
-	line, counted := 1, 0
-	lineAt := func(i int) int {
-		line += strings.Count(text[counted:i], "\n")
-		counted = i
-		return line
-	}
-	for i := skipBlank(text, 0); i < len(text); i = skipBlank(text, i) {
-		start := i
-		if i, closed = endOfLine(text, i); !closed {
-			return directives, false
-		}
-		if body, ok := directiveBody(text[start:i]); ok {
-			name := word(body)
-			directives = append(directives, directive{start, i, lineAt(start), lineAt(i), name, strings.TrimSpace(body[len(name):])})
-		}
-	}
-	return directives, true
+// A scanned text has been read in C's phases: splices, then comments, then directives.
+type scanned struct {
+	directives []directive
+	closed     bool // no comment is open at the end
+	// unmodelled says that the compiler may read the text otherwise.
+	unmodelled bool
+	// commented has the position of each word in a comment that would look to
+	// [readsOutside] like a directive or a macro.
+	commented []int
 }
 
-var onceOperator = regexp.MustCompile(`^_Pragma\s*\(\s*"once"\s*\)[\s;]*$`)
+// A scanner works on the spliced text.
+type scanner struct {
+	scanned
+	original, text string
+	origin         func(int) int
+	line, counted  int // the original's line at the position counted
+	parens         int // that are open in the code
+}
 
-// directiveBody returns what follows the "#" of a logical line, however C lets
-// that be spelt. An include that went unseen would leave the cache stale.
-func directiveBody(line string) (body string, ok bool) {
+// notable marks the bytes that the scanner has to look at.
+var notable = [256]bool{'/': true, '"': true, '\'': true, '\n': true, '(': true, ')': true, '_': true}
+
+// scan finds the directives of text, which ends in a newline.
+func scan(text string) scanned {
+	s := scanner{original: text, line: 1}
+	s.text, s.origin = splice(text)
+	s.closed, s.unmodelled = true, hasTrigraph(text)
+	for i := 0; i < len(s.text); {
+		i = s.logicalLine(i)
+	}
+	return s.scanned
+}
+
+func hasTrigraph(text string) bool {
+	return strings.Contains(text, "??") && trigraph.MatchString(text)
+}
+
+var (
+	trigraph     = regexp.MustCompile(`\?\?[=/'()!<>-]`)
+	onceOperator = regexp.MustCompile(`^_Pragma\s*\(\s*L?"\s*once\s*"\s*\)`)
+)
+
+// logicalLine reads the line at i, and returns the position after it.
+func (s *scanner) logicalLine(i int) int {
+	i = s.blanks(i)
 	for _, hash := range [...]string{"#", "%:", "??="} {
-		if rest, ok := strings.CutPrefix(line, hash); ok {
-			return strings.TrimSpace(plain(rest)), true
+		if strings.HasPrefix(s.text[i:], hash) {
+			return s.directive(i, i+len(hash))
 		}
 	}
-	return "pragma once", strings.HasPrefix(line, "_Pragma") && onceOperator.MatchString(plain(line))
-}
-
-// endOfLine returns the position after the logical line that holds i.
-func endOfLine(text string, i int) (end int, closed bool) {
-	for ; i < len(text); i++ {
-		if !notable[text[i]] {
-			continue
-		}
-		if text[i] == '\n' && !continues(text, i) {
-			return i + 1, true
-		}
-		next, closed := skipOpaque(text, i)
-		if !closed {
-			return next, false
-		}
-		i = max(i, next-1)
-	}
-	return len(text), true
-}
-
-// continues reports whether a backslash joins the next line to the one that
-// ends at the newline i. Compilers allow spaces between the two.
-func continues(text string, i int) bool {
-	for i > 0 && isSpace(text[i-1]) {
-		i--
-	}
-	return i > 0 && text[i-1] == '\\'
-}
-
-// skipOpaque returns the position after the comment or literal at i, or i if
-// none starts there. An unclosed literal ends with its line, as the apostrophe
-// in a line of prose under "#if 0" does.
-func skipOpaque(text string, i int) (end int, closed bool) {
-	switch rest := text[i:]; {
-	case strings.HasPrefix(rest, "/*"):
-		n := strings.Index(rest[2:], "*/")
-		if n < 0 {
-			return len(text), false
-		}
-		return i + n + 4, true
-	case strings.HasPrefix(rest, "//"):
-		for {
-			n := strings.IndexByte(text[i:], '\n')
-			if n < 0 {
-				return len(text), true
+	for i < len(s.text) {
+		switch c := s.text[i]; {
+		case !notable[c]:
+		case c == '\n':
+			return i + 1
+		case c == '(':
+			s.parens++
+		case c == ')':
+			s.parens--
+		case c != '_':
+			i = max(i, s.opaque(i)-1)
+		case s.parens == 0 && strings.HasPrefix(s.text[i:], "_Pragma") && (i == 0 || !isWordByte(s.text[i-1])):
+			// Inside parentheses it may be an argument that a macro drops.
+			if n := len(onceOperator.FindString(s.text[i:])); n > 0 {
+				s.add(i, i+n, "pragma", "once")
+				i += n - 1
 			}
-			if i += n; !continues(text, i) {
-				return i, true
-			}
+		}
+		i++
+	}
+	return len(s.text)
+}
+
+// blanks skips spaces and comments, but not the end of the line.
+func (s *scanner) blanks(i int) int {
+	for i < len(s.text) {
+		switch {
+		case isSpace(s.text[i]):
 			i++
-		}
-	case rest[0] == '"' || rest[0] == '\'':
-		for i++; i < len(text); i++ {
-			switch c := text[i]; {
-			case c == rest[0]:
-				return i + 1, true
-			case c == '\n' && !continues(text, i):
-				return i, true
-			case c == '\\':
-				i++
-			}
-		}
-		return len(text), true
-	}
-	return i, true
-}
-
-// skipBlank returns the first position from i that is not white space or part
-// of a closed comment.
-func skipBlank(text string, i int) int {
-	for i < len(text) {
-		switch c := text[i]; {
-		case c == '\n' || isSpace(c):
-			i++
-		case c == '\\' && strings.HasPrefix(text[i+1:], "\n"):
-			i += 2
-		case c == '/':
-			next, closed := skipOpaque(text, i)
-			if next == i || !closed {
-				return i
-			}
-			i = next
+		case strings.HasPrefix(s.text[i:], "/*") || strings.HasPrefix(s.text[i:], "//"):
+			i = s.opaque(i)
 		default:
 			return i
 		}
@@ -138,30 +102,68 @@ func skipBlank(text string, i int) int {
 	return i
 }
 
-// plain returns text with its continued lines joined and a space for each comment.
-func plain(text string) string {
-	if !strings.ContainsAny(text, `/\`) {
-		return text
-	}
-	var joined, b strings.Builder
-	for line := range strings.Lines(text) {
-		if last := len(line) - 1; line[last] == '\n' && continues(line, last) {
-			line = line[:strings.LastIndexByte(line, '\\')]
+// opaque is skipOpaque, and takes note of what it skips.
+func (s *scanner) opaque(i int) int {
+	end, closed := skipOpaque(s.text, i)
+	s.closed = s.closed && closed
+	switch c := s.text[i]; {
+	case c == '/':
+		for at := range outsideWords(s.text[i:end]) {
+			s.commented = append(s.commented, s.origin(i+at))
 		}
-		joined.WriteString(line)
+	case i == 0:
+	case c == '"' && s.text[i-1] == 'R' && strings.Contains(s.text[i:end], "("), // a raw string of C++
+		c == '\'' && '0' <= s.text[i-1] && s.text[i-1] <= '9': // or a separator of its digits
+		s.unmodelled = true
 	}
-	text = joined.String()
-	for i := 0; i < len(text); {
-		next, _ := skipOpaque(text, i)
-		if next > i && text[i] == '/' {
-			b.WriteByte(' ')
+	return end
+}
+
+// directive reads the one that starts at start, from the position i after its "#".
+func (s *scanner) directive(start, i int) (end int) {
+	i = s.blanks(i)
+	name := word(s.text[i:])
+	i += len(name)
+	rest := s.text[i:lineEnd(s.text, i)]
+	var args strings.Builder
+	verbatim := 0
+	switch trimmed := strings.TrimLeft(rest, spaces); {
+	case name == "error" || name == "warning" || name == "pragma" && word(trimmed) == "mark":
+		verbatim = len(rest)
+	case strings.HasPrefix(name, "include") && strings.HasPrefix(trimmed, "<"):
+		verbatim = strings.IndexByte(rest, '>') + 1
+	}
+	// No comment starts in free text or a header's name, unless an #if skips the line.
+	if open := strings.LastIndex(rest[:verbatim], "/*"); open >= 0 && !strings.Contains(rest[open+2:], "*/") {
+		s.unmodelled = true
+	}
+	args.WriteString(rest[:verbatim])
+	for i += verbatim; i < len(s.text) && s.text[i] != '\n'; {
+		next := i
+		if c := s.text[i]; c == '/' || c == '"' || c == '\'' {
+			next = s.opaque(i)
+		}
+		if next > i && s.text[i] == '/' {
+			args.WriteByte(' ')
 		} else {
 			next = max(next, i+1)
-			b.WriteString(text[i:next])
+			args.WriteString(s.text[i:next])
 		}
 		i = next
 	}
-	return b.String()
+	end = min(i+1, len(s.text))
+	s.add(start, end, name, strings.Trim(args.String(), spaces))
+	return end
+}
+
+func (s *scanner) add(start, end int, name, args string) {
+	start, end = s.origin(start), s.origin(end-1)+1
+	lineAt := func(i int) int {
+		s.line += strings.Count(s.original[s.counted:i], "\n")
+		s.counted = i
+		return s.line
+	}
+	s.directives = append(s.directives, directive{start, end, lineAt(start), lineAt(end), name, args})
 }
 
 // withPlainSpaces replaces the no-break spaces of code that was pasted from a web
@@ -173,28 +175,17 @@ func withPlainSpaces(text string) string {
 		return text
 	}
 	out := []byte(text)
-	for i := 0; i < len(text); {
+	joined, origin := splice(text)
+	for i := 0; i < len(joined); {
 		for _, odd := range [...]string{noBreak, mark} {
-			if strings.HasPrefix(text[i:], odd) {
-				copy(out[i:], "   "[:len(odd)])
+			if at := origin(i); strings.HasPrefix(text[at:], odd) {
+				copy(out[at:], "   "[:len(odd)])
 			}
 		}
-		next, _ := skipOpaque(text, i)
+		next, _ := skipOpaque(joined, i)
 		i = max(next, i+1)
 	}
 	return string(out)
-}
-
-func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\f' || c == '\v' }
-
-// word returns the identifier or number that s starts with.
-func word(s string) string {
-	for i := range len(s) {
-		if c := s[i]; c != '_' && (c < '0' || c > '9') && (c|0x20 < 'a' || c|0x20 > 'z') {
-			return s[:i]
-		}
-	}
-	return s
 }
 
 // nesting is 1 for a directive that opens a conditional and -1 for #endif.
@@ -210,11 +201,14 @@ func (d directive) nesting() int {
 
 func (d directive) isElse() bool { return d.name == "else" || strings.HasPrefix(d.name, "elif") }
 
-func (d directive) isOnce() bool { return d.name == "pragma" && d.args == "once" }
+func (d directive) startsArm() bool { return d.nesting() > 0 || d.isElse() }
 
-func (d directive) enablesFP64() bool {
-	return d.name == "pragma" && strings.Join(strings.Fields(d.args), "") == "OPENCLEXTENSIONcl_khr_fp64:enable"
-}
+func (d directive) isPragma(name string) bool { return d.name == "pragma" && word(d.args) == name }
+
+func (d directive) isOnce() bool { return d.isPragma("once") }
+
+// isLineMarker reports whether d has the form that preprocessors write: # 12 "file".
+func (d directive) isLineMarker() bool { return d.name != "" && !isIdentifier(d.name) }
 
 // tests returns the macro that a conditional asks about, if all that it asks
 // is whether that macro is defined.

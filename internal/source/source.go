@@ -9,12 +9,19 @@
 //
 // Preprocessing proper stays with the driver: every conditional and macro is
 // passed on. This package follows them only far enough to tell which includes
-// are sure to be reached, sure not to be, or depend on the device.
+// are sure to be reached, sure not to be, or depend on the device. Where it meets
+// something that it does not model, it leaves the includes to the driver. What it
+// does assume, it has the compiler confirm: see [Guess].
+//
+// It also reads a program's declarations, to know what to ask the compiler about
+// them ([Prepared.Declarations]), and tells which kernels ignore their
+// work-groups ([Prepared.IgnoresGroups]).
 package source
 
 import (
 	"crypto/rand"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,31 +34,44 @@ const (
 	MaxDepth    = 200      // includes within includes
 )
 
+// Guess is in each line that fails a build because this package guessed wrong.
+// If the log has it, prepare the program again with [Options.NoGuesses].
+const Guess = "__wrong_guess"
+
 // A Define is a macro that is set before the source. It is plain data.
 type Define struct{ Name, Value string }
 
 // Options are the inputs of a build other than its files. They are plain data.
 type Options struct {
-	Defines []Define
-	Flags   string // the compiler's; those that add include folders are taken over
-	Prelude string // declarations that go before the first file
+	Defines     []Define
+	Flags       string // the compiler's; those that add include folders are taken over
+	Environment string // flags that the driver may add by itself
+	Prelude     string // declarations that go before the first file
 	// Folders turns an include folder named in Flags into the places that it
 	// stands for. If nil, it stands for the folder on disk.
 	Folders func(path string) []Folder
 	// Search and then the folders in Flags and then Fallback are searched
 	// for includes.
 	Search, Fallback []Folder
+	// NoGuesses leaves to the driver every include that took a [Guess].
+	NoGuesses bool
 }
 
 // Prepared is a program that is ready for a driver. It is plain data.
 type Prepared struct {
 	Text  string
 	Flags string
-	// Complete says that Text and Flags are all that the compiler will read.
-	// It is false if an include had to be left to the driver.
+	// Assumptions goes before Text. It fails the build if the driver defines a
+	// macro that was taken to be undefined in finding the includes.
+	Assumptions string
+	// Complete says that the compiler's result depends on nothing but the text
+	// and the flags: it can read neither a file nor the clock.
 	Complete bool
-	// NeedsFP64 says that the source enables cl_khr_fp64 whatever the device.
-	NeedsFP64 bool
+
+	inlined     string // Text with all the includes in place that could be found
+	environment string
+	guards      string // of the files in it, with spaces between them
+	unmodelled  bool   // the compiler may read Text otherwise than the scanner
 }
 
 // Prepare joins files, in order, into one program.
@@ -60,60 +80,106 @@ func Prepare(files []*File, o Options) (Prepared, error) {
 	if err != nil {
 		return Prepared{}, err
 	}
-	prelude, err := prelude(o)
+	prelude, err := prelude(flags.written, o)
 	if err != nil {
 		return Prepared{}, err
-	}
-	in := newInliner(flags.defines)
-	in.search = slices.Clone(o.Search)
-	for _, path := range flags.folders {
-		if o.Folders == nil {
-			in.search = append(in.search, Folder{Path: path})
-		} else {
-			in.search = append(in.search, o.Folders(path)...)
-		}
-	}
-	in.search = append(in.search, o.Fallback...)
-	if flags.readFiles {
-		in.leaveToDriver(nil)
 	}
 	if prelude != "" {
 		files = append([]*File{newFile("<options>", prelude)}, files...)
 	}
-	for _, f := range files {
-		if err := in.file(f); err != nil {
-			return Prepared{}, err
-		}
+	in := newInliner(flags.defines, o.Environment)
+	in.search, in.noGuesses = o.searchOrder(flags.folders), o.NoGuesses
+	if flags.readFiles {
+		in.leaveToDriver(nil)
 	}
-	if in.incomplete {
-		// NVIDIA's cache goes by the text alone. No two builds may share one.
-		fmt.Fprintf(&in.out, "// %s\n", rand.Text())
+	for i := 0; i < len(files) && err == nil; i++ {
+		err = in.file(files[i])
+	}
+	in.unmodelled = in.unmodelled || in.hasOperator && in.saysOnce
+	p := Prepared{Text: in.out.String(), inlined: in.out.String(), environment: o.Environment, unmodelled: in.unmodelled}
+	p.guards = strings.Join(slices.Sorted(maps.Keys(in.guards)), " ")
+	unseen := " " + strings.Join(flags.rest, " ") + " " + o.Environment
+	readsFiles, readsClock := readsOutside(p.Text + unseen)
+	switch {
+	case (in.incomplete || in.unmodelled || readsFiles && err == nil) && !in.needsInlining:
+		// A driver that reads some of the headers must read them all, or it would
+		// not know which it has seen, nor where it found them.
+		p.Text, in.driverFolders = verbatim(files)
+		readsFiles, readsClock = readsOutside(p.Text + unseen)
+	case err != nil:
+		return Prepared{}, err
+	case in.computed && len(in.assumed) > 0:
+		names := slices.Sorted(maps.Keys(in.assumed))
+		p.Assumptions = "#if defined " + strings.Join(names, " || defined ") + "\n#error " + Guess + "\n#endif\n"
+	}
+	if readsFiles = readsFiles || in.incomplete; readsFiles {
 		flags.rest = append(flags.rest, includeFlags(append(in.driverFolders, in.search...))...)
 	}
-	return Prepared{
-		Text:      in.out.String(),
-		Flags:     strings.Join(flags.rest, " "),
-		Complete:  !in.incomplete,
-		NeedsFP64: in.needsFP64,
-	}, nil
+	if p.Complete = !readsFiles && !readsClock; !p.Complete {
+		// NVIDIA's cache goes by the text alone. No two builds may share one.
+		p.Text += "// " + rand.Text() + "\n"
+	}
+	p.Flags = strings.Join(flags.rest, " ")
+	return p, nil
 }
 
-var macroHead = regexp.MustCompile(`^[A-Za-z_]\w*(\([\w ,.]*\))?$`)
+func (o Options) searchOrder(flagged []string) []Folder {
+	search := slices.Clone(o.Search)
+	for _, path := range flagged {
+		if o.Folders == nil {
+			search = append(search, Folder{Path: path})
+		} else {
+			search = append(search, o.Folders(path)...)
+		}
+	}
+	return append(search, o.Fallback...)
+}
+
+// verbatim joins files as they are, and returns the folders that they lie in.
+func verbatim(files []*File) (text string, folders []Folder) {
+	var b strings.Builder
+	for _, f := range files {
+		b.WriteString("#line 1 " + quote(f.name) + "\n" + f.original)
+		if f.folder != nil {
+			folders = append(folders, *f.folder)
+		}
+	}
+	return b.String(), folders
+}
+
+var macroParameters = regexp.MustCompile(`^(\([^()\r\n\x00/"']*\))?$`)
+
+// isMacroHead reports whether s is a macro's name, with its parameters if it has any.
+func isMacroHead(s string) bool {
+	name := word(s)
+	return isIdentifier(name) && macroParameters.MatchString(s[len(name):])
+}
+
+func checkValue(name, value string) error {
+	if strings.ContainsAny(value, "\r\n\x00") || continued(trigraphs.Replace(value)) || !scan(value+"\n").closed {
+		return fmt.Errorf(`define %s: the value %.80q would run past its line; it must hold no line break, NUL, open comment or final "\"`, name, value)
+	}
+	return nil
+}
 
 // prelude writes defines as directives and not as -D, which each driver
 // splits and unquotes in its own way.
-func prelude(o Options) (string, error) {
-	var b strings.Builder
+func prelude(directives []directive, o Options) (string, error) {
 	for _, d := range o.Defines {
-		if !macroHead.MatchString(d.Name) {
+		if !isMacroHead(d.Name) {
 			return "", fmt.Errorf("define %.80q: a macro's name is a C identifier, with its parameters if it has any", d.Name)
 		}
 		value := strings.TrimSpace(d.Value)
-		_, closed := scan(value + "\n")
-		if !closed || strings.ContainsAny(value, "\r\n\x00") || strings.HasSuffix(value, `\`) {
-			return "", fmt.Errorf(`define %s: the value %.80q would run past its line; it must hold no line break, NUL, open comment or final "\"`, d.Name, d.Value)
+		if err := checkValue(d.Name, value); err != nil {
+			return "", err
 		}
-		fmt.Fprintf(&b, "#undef %s\n#define %s %s\n", word(d.Name), d.Name, value)
+		directives = append(directives, directive{name: "define", args: d.Name + " " + value})
+	}
+	var b strings.Builder
+	for _, d := range directives {
+		if fmt.Fprintf(&b, "#undef %s\n", word(d.args)); d.name == "define" {
+			fmt.Fprintf(&b, "#define %s\n", d.args)
+		}
 	}
 	return b.String() + o.Prelude, nil
 }

@@ -7,11 +7,10 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/fstest"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/opencl/opencl/internal/source"
 )
@@ -135,7 +134,7 @@ func TestBadOptions(t *testing.T) {
 func TestIncludeFoldersLeaveTheFlags(t *testing.T) {
 	files := tree{"k.cl": "#include <a.h>\n#include B", "my inc/a.h": "first", "other/b.h": "second"}
 	p := files.mustPrepare(t, source.Options{Flags: `-w -I "my inc"  -D B=<b.h> -Iother -DS="a -I b"`})
-	if p.Flags != `-w -D B=<b.h> -DS="a -I b"` || !p.Complete || !strings.Contains(p.Text, "first") || !strings.Contains(p.Text, "second") {
+	if p.Flags != `-w -DB=<b.h>` || !strings.Contains(p.Text, "#define S a -I b\n") || !p.Complete || !strings.Contains(p.Text, "first") || !strings.Contains(p.Text, "second") {
 		t.Errorf("got %+v", p)
 	}
 }
@@ -182,37 +181,8 @@ func TestLocate(t *testing.T) {
 			log += fmt.Sprintf("<kernel>:%d:5: %s ", i+1, line)
 		}
 	}
-	if got := p.Locate(log, "<kernel>"); got != "k.cl:1:5: one a.h:2:5: two k.cl:3:5: three " {
+	if got := source.Locate(log, p.Text, "<kernel>"); got != "k.cl:1:5: one a.h:2:5: two k.cl:3:5: three " {
 		t.Errorf("got %q", got)
-	}
-}
-
-func TestNeedsFP64(t *testing.T) {
-	const pragma = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
-	for text, want := range map[string]bool{
-		pragma: true, "#ifndef H\n#define H\n" + pragma + "#endif": true,
-		"// " + pragma: false, "#ifdef cl_khr_fp64\n" + pragma + "#endif": false,
-	} {
-		if got := (tree{"k.cl": text}).mustPrepare(t, source.Options{}).NeedsFP64; got != want {
-			t.Errorf("%q: got %v", text, got)
-		}
-	}
-}
-
-func TestTypedefs(t *testing.T) {
-	p := tree{"k.cl": `
-		typedef REAL real; typedef /* c */ real scalar;
-		typedef global unsigned int*ptr;
-		// typedef int commented;
-		#ifdef cl_khr_fp64
-		typedef double wide;
-		#endif
-		typedef struct { int a; } S; typedef int array[2];
-		void f() { typedef int T; } void g() { typedef char T; }`,
-	}.mustPrepare(t, source.Options{Flags: "-DREAL=float"})
-	want := map[string]string{"real": "float", "scalar": "float", "ptr": "global unsigned int *", "T": ""}
-	if diff := cmp.Diff(want, p.Typedefs()); diff != "" {
-		t.Error(diff)
 	}
 }
 
@@ -227,9 +197,10 @@ func FuzzPrepare(f *testing.F) {
 		if err != nil {
 			return
 		}
-		p.Typedefs()
-		p.Kernels()
-		p.Structs()
+		d := p.Declarations(nil)
+		d.Outline()
+		p.Conditionals()
+		p.IgnoresGroups()("k")
 		if again := files.mustPrepare(t, o); p.Complete && again != p {
 			t.Errorf("two results for one input:\n%s\n%s", p.Text, again.Text)
 		}
@@ -260,7 +231,10 @@ func TestTrigraphIncludeIsFollowed(t *testing.T) {
 }
 
 func TestLatin1NameIsQuotedAsUTF8(t *testing.T) {
-	f, err := source.FromString("caf\xe9.cl", "")
+	if runtime.GOOS != "linux" {
+		t.Skip("other systems refuse such a name")
+	}
+	f, err := source.Folder{Path: tree{"caf\xe9.cl": ""}.write(t)}.Open("caf\xe9.cl")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -270,10 +244,9 @@ func TestLatin1NameIsQuotedAsUTF8(t *testing.T) {
 }
 
 func TestLinesSurviveAnIfAcrossFragments(t *testing.T) {
-	first, err1 := source.FromString("1", "#if 0")
-	second, err2 := source.FromString("2", "\n#endif\nx")
-	p, err := source.Prepare([]*source.File{first, second}, source.Options{})
-	if err = errors.Join(err1, err2, err); err != nil || !strings.HasSuffix(p.Text, "#endif\n#line 3 \"2\"\nx\n") {
+	files, err1 := source.FromFragments([]string{"#if 0", "\n#endif\nx"})
+	p, err := source.Prepare(files, source.Options{})
+	if err = errors.Join(err1, err); err != nil || !strings.HasSuffix(p.Text, "#endif\n#line 3 \"<fragment 2>\"\nx\n") {
 		t.Errorf("got %q, %v", p.Text, err)
 	}
 }

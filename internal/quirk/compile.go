@@ -1,0 +1,31 @@
+package quirk
+
+// OptionVariables lists the environment variables through which drivers add
+// options to every build.
+var OptionVariables = []string{
+	"POCL_EXTRA_BUILD_FLAGS", "OCLGRIND_BUILD_OPTIONS", "CLOVER_EXTRA_BUILD_OPTIONS", "CLOVER_EXTRA_COMPILE_OPTIONS",
+	"AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND",
+}
+
+// SourceNames lists what a build log may call the source if it ignores #line,
+// as NVIDIA's, Apple's and Oclgrind's do.
+func (d Driver) SourceNames() []string {
+	if d.family == oclgrind {
+		return []string{"input.cl"}
+	}
+	return []string{"<kernel>", "<program source>"}
+}
+
+// CompilesForBinary reports that a binary costs far more than the build. PoCL
+// makes machine code at a kernel's first launch, and for every kernel when it is
+// asked for a binary: 6.7 s after a build of 1 s, for darktable's basic.cl.
+func (d Driver) CompilesForBinary() bool { return d.family == pocl }
+
+// BinaryUpsetsKernels reports that the first request for a binary aborts the
+// process if one of its kernels is running and has a required work-group size.
+// PoCL 3.1 confuses the code that it makes then with the running code.
+func (d Driver) BinaryUpsetsKernels() bool { return d.family == pocl && d.major < 7 }
+
+// LinksLate reports that a call of an undefined function builds, and fails in
+// clCreateKernel. Seen on Oclgrind 21.10.
+func (d Driver) LinksLate() bool { return d.family == oclgrind }
