@@ -120,6 +120,12 @@ func (p *Program) unitOf(kernel string) *unit {
 	return nil
 }
 
+// kernelRefusals are the codes that blame the kernel, and not the moment.
+var kernelRefusals = []error{
+	clerrors.InvalidKernel, clerrors.InvalidKernelName, clerrors.InvalidKernelDefinition,
+	clerrors.InvalidProgramExecutable, clerrors.BuildProgramFailure,
+}
+
 // readByName creates the kernels one by one. Apple's driver can refuse one of a
 // program that built, and Intel's refuses all at once unless the program is built
 // for every device.
@@ -130,7 +136,7 @@ func (p *Program) readByName() (kernels []Kernel, _ error) {
 	}
 	for name := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == ';' }) {
 		k, err := p.readNamed(name)
-		if err != nil && (!k.unread || clerrors.IsOutOfMemory(err)) {
+		if err != nil && !(k.unread && slices.ContainsFunc(kernelRefusals, func(code error) bool { return errors.Is(err, code) })) {
 			return nil, err
 		}
 		kernels = append(kernels, k)
