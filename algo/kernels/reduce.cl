@@ -1,0 +1,13 @@
+// Reduce combines the elements of a buffer, and MapReduce the values of an expression.
+
+#ifdef user_expression
+#define FIELDS(F) F(global value_t *, totals) F(global const value_t *, earlier) F(ulong, chunk)
+#define load_element(job, i) user_expression(job, 0, i)
+#else
+#define FIELDS(F) F(global value_t *, totals) F(global const value_t *, earlier) F(ulong, chunk) F(global const item_t *, src)
+#endif
+#include "job.h"
+
+typedef value_t total_t;
+#define combine_totals user_operator
+#include "reduce.h"
