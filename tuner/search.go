@@ -131,7 +131,7 @@ func (s *search) build(e *entry) error {
 	if err != nil || e.Err != nil {
 		return err
 	}
-	p, err := s.Build(cl.Tune(e.sizes))
+	p, err := s.Build(cl.Tune(e.sizes), cl.NoCache())
 	if err != nil {
 		e.fail(BuildFailed, err)
 		return nil

@@ -28,8 +28,8 @@ type Job struct {
 	// Candidates are tried in order. [Grid] makes them from lists of values.
 	Candidates []Candidate
 
-	// Build builds the program with these options, which define the candidate's sizes.
-	// Tune releases the program.
+	// Build builds the program with these options, which define the candidate's sizes
+	// and keep it out of the program cache. Tune releases the program.
 	Build func(opts ...cl.BuildOption) (*cl.Program, error)
 	// Reset comes before each Run, and is not timed. It must restore what Run
 	// changes, the outputs too: otherwise a candidate that writes nothing would

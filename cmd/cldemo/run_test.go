@@ -143,6 +143,9 @@ func TestCache(t *testing.T) {
 	t.Setenv("OPENCL_CACHE_DIR", t.TempDir())
 	source := fileWith(t, "k.cl", "kernel void k(global int *x) {}")
 	cldemo(t, nil, "build", "-json", source).expect(t, exitPass, `"cached": false`)
+	for range 2 { // PoCL's programs are kept from their third build
+		cldemo(t, nil, "build", source).expect(t, exitPass)
+	}
 	cldemo(t, nil, "build", "-json", source).expect(t, exitPass, `"cached": true`)
 	cldemo(t, nil, "cache").expect(t, exitPass, os.Getenv("OPENCL_CACHE_DIR"), "entries  1")
 	cldemo(t, nil, "cache", "-clear", "-json").expect(t, exitPass, `"entries": 0`)

@@ -61,8 +61,7 @@ func (t *kernelTune) tune(a *app, operands []string) (err error) {
 	if err := t.checkOut(); err != nil {
 		return usagef("-o: %w", err)
 	}
-	// The candidates would litter the program cache.
-	c, err := cl.Open(a.options(cl.WithCache(cl.Cache{}))...)
+	c, err := cl.Open(a.options()...)
 	if err != nil {
 		return err
 	}
