@@ -154,6 +154,7 @@ func Apple() Platform {
 			{Name: "Apple M1", Type: api.DeviceTypeCPU, UnifiedMemory: true, Images: true, Extensions: []string{appleGLSharing, fp64}},
 			{Name: "Apple M1", Type: api.DeviceTypeGPU, UnifiedMemory: true, Images: true, Extensions: []string{appleGLSharing}},
 		},
+		StrictOptionSpaces: true,
 	}
 }
 
