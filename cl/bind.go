@@ -170,7 +170,7 @@ func (pass *passing) matchElements(p *Param, layout *ctype.Layout, t, elem refle
 		// either. As in C, a pointer ignores their sign.
 		grouped := got.Count == want.Count || got.Count == 1 || want.Count == 1 && (layout.Elem == nil || got.Size%p.Size == 0 || p.Size%got.Size == 0)
 		fits = got.Scalar.Unsigned() == want.Scalar.Unsigned() && (grouped || fits) || fits && ctype.LayoutOf(elem).OnlyBytesDiffer(want.Scalar)
-	case got.Count == 1: // or into structs
+	case got.Count == 1, layout != nil && layout.Innermost().Size == got.Size: // or into structs, and those into arrays
 		fits = p.Size%got.Size == 0
 	}
 	if !fits {

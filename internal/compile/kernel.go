@@ -9,6 +9,7 @@ import (
 
 	"github.com/opencl/opencl/api"
 	clerrors "github.com/opencl/opencl/errors"
+	"github.com/opencl/opencl/internal/source"
 )
 
 // A Kernel is what is known of one kernel function. It does not change.
@@ -52,6 +53,13 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 		return &k, nil
 	}
 	p.probeFor(p.kernels[i : i+1])
+	for _, param := range p.kernels[i].Params {
+		opaque := param.Kind == Sampler || param.Kind == Image
+		if opaque && param.Type != "" && !source.IsOpaque(param.Type) && p.target.quirks().MisreadsOpaqueTypedefs() {
+			return nil, fmt.Errorf("kernel %s: %s cannot pass a sampler or an image through the typedef %s; declare %s with the built-in type: %w",
+				name, p.target.Devices[0].Name, param.Type, param.Name, errors.ErrUnsupported)
+		}
+	}
 	return &p.kernels[i], nil
 }
 

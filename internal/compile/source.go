@@ -36,12 +36,13 @@ func Environment() string {
 // A unit is one source of a program.
 type unit struct {
 	source.Prepared
+	compiled     string                      // the text that is built
 	declarations func() *source.Declarations // read at first need
 	confirmed    map[typeName]meaning        // by the unit's own build
 }
 
 func newUnit(prepared source.Prepared) *unit {
-	return &unit{Prepared: prepared, declarations: sync.OnceValue(func() *source.Declarations { return prepared.Declarations(nil) })}
+	return &unit{Prepared: prepared, compiled: prepared.Text, declarations: sync.OnceValue(func() *source.Declarations { return prepared.Declarations(nil) })}
 }
 
 // FromSource builds a program, or takes it from the cache.
@@ -56,6 +57,7 @@ func FromSource(t Target, s Source) (*Program, error) {
 			return p, nil
 		}
 	}
+	p.spellOutOpaque()
 	guesses, confirmation := p.units[0].guesses(s.Structs)
 	if err = p.compile(confirmation); blames(err, wrongType) {
 		guesses, err = nil, p.compile("")
@@ -63,6 +65,7 @@ func FromSource(t Target, s Source) (*Program, error) {
 	if blames(err, source.Guess) {
 		if prepared, err = s.Prepare(true); err == nil {
 			p, guesses = newProgram(t, prepared, s.Unlinked), nil
+			p.spellOutOpaque()
 			err = p.compile("")
 		}
 	}
@@ -83,10 +86,21 @@ func newProgram(t Target, prepared source.Prepared, unlinked bool) *Program {
 	return &Program{target: t, Text: prepared.Text, Unlinked: unlinked, flags: prepared.Flags, units: []*unit{newUnit(prepared)}}
 }
 
+// spellOutOpaque takes typedefs of samplers and images out of the kernels'
+// parameters, for a driver that would not know them.
+func (p *Program) spellOutOpaque() {
+	u := p.units[0]
+	if !p.target.quirks().MisreadsOpaqueTypedefs() || !strings.Contains(u.Text, "typedef") || !u.declarations().RenamesOpaque {
+		return
+	}
+	taken, _ := p.prober(u, 0).conditionals() // if that fails, so will the build
+	u.compiled = u.SpellOutOpaque(u.Declarations(taken))
+}
+
 // compile builds the program's text, with a tail after it.
 func (p *Program) compile(tail string) (err error) {
 	t := &p.target
-	text := p.units[0].Assumptions + p.Text + tail + "\n" // drivers refuse a source of no bytes
+	text := p.units[0].Assumptions + p.units[0].compiled + tail + "\n" // drivers refuse a source of no bytes
 	p.Handle, err = t.Driver.CreateProgramWithSource(t.Context, []string{text})
 	switch {
 	case err != nil:

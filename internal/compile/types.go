@@ -106,11 +106,8 @@ func (u *unit) guesses(structs map[string]*ctype.Layout) (map[typeName]meaning, 
 // sameType returns a constant expression that says whether spelled is the built-in type t.
 func sameType(spelled string, t *source.Type) string {
 	name := t.Name
-	for _, access := range []string{"write_only", "read_write"} {
-		if slices.Contains(t.Qualifiers, access) {
-			name = "__" + access + " " + name
-			break
-		}
+	if access := t.Access(); access != "" {
+		name = "__" + access + " " + name
 	}
 	return fmt.Sprintf("__builtin_types_compatible_p(%s, %s)", spelled, name)
 }

@@ -26,6 +26,11 @@ func (d Driver) CompilesForBinary() bool { return d.family == pocl }
 // PoCL 3.1 confuses the code that it makes then with the running code.
 func (d Driver) BinaryUpsetsKernels() bool { return d.family == pocl && d.major < 7 }
 
+// MisreadsOpaqueTypedefs reports that the driver knows a sampler or an image only
+// by the name of its type. Through a typedef, PoCL 3.1 and 7.1 take one for a
+// buffer: a sampler crashes or hangs them, and an image reads as zeros.
+func (d Driver) MisreadsOpaqueTypedefs() bool { return d.family == pocl }
+
 // LinksLate reports that a call of an undefined function builds, and fails in
 // clCreateKernel. Seen on Oclgrind 21.10.
 func (d Driver) LinksLate() bool { return d.family == oclgrind }

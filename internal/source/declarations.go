@@ -21,6 +21,8 @@ type Declarations struct {
 	// Doubtful says that a conditional that only the compiler can decide may
 	// change a struct, a sampler or an image. See [Prepared.Conditionals].
 	Doubtful bool
+	// RenamesOpaque says that there may be a typedef of a sampler or an image.
+	RenamesOpaque bool
 
 	file    *File
 	bodies  [][2]int // the position of each function's braces
@@ -80,7 +82,7 @@ func (p Prepared) Declarations(taken []bool) *Declarations {
 		first := len(tokens)
 		tokens = e.expand(tokens, appendTokens(nil, f.text[:end], start))
 		if in.reached() == maybe && len(tokens) > first {
-			d.Doubtful = d.Doubtful || hidesTypes(tokens[first:])
+			d.noteGap(tokens[first:])
 			tokens = append(tokens[:first], token{text: gap, at: -1})
 		}
 	}
@@ -90,20 +92,19 @@ func (p Prepared) Declarations(taken []bool) *Declarations {
 	return d
 }
 
-// hidesTypes reports whether leaving code out could misplace a declaration, or
-// lose one that the compiler cannot safely be asked about by name.
-func hidesTypes(code []token) bool {
-	depth := 0
+// noteGap looks at code that is left out. That may misplace a declaration, or lose
+// one that the compiler cannot safely be asked about by name.
+func (d *Declarations) noteGap(code []token) {
+	depth, inTypedef := 0, false
 	for _, t := range code {
 		depth += bracketStep(t.text)
-		if t.text == "struct" || t.text == "union" || t.text == "typedef" && slices.ContainsFunc(code, isSizeless) {
-			return true
-		}
+		inTypedef = t.text == "typedef" || inTypedef && t.text != ";"
+		renames := inTypedef && IsOpaque(t.text)
+		d.RenamesOpaque = d.RenamesOpaque || renames
+		d.Doubtful = d.Doubtful || renames || t.text == "struct" || t.text == "union" || inTypedef && t.text == "void"
 	}
-	return depth != 0
+	d.Doubtful = d.Doubtful || depth != 0
 }
-
-func isSizeless(t token) bool { return t.text == "void" || IsOpaque(t.text) }
 
 // IsOpaque reports whether name is the type of a sampler or an image.
 func IsOpaque(name string) bool {
@@ -129,6 +130,36 @@ func (d *Declarations) Outline() string {
 		copied = body[1]
 	}
 	return b.String() + text[copied:]
+}
+
+// SpellOutOpaque returns the program's text with each kernel's samplers and images
+// declared by their built-in types, and not through typedefs. It cannot change
+// what a macro declares.
+func (p Prepared) SpellOutOpaque(d *Declarations) string {
+	var renamed []Member
+	for _, params := range d.Kernels {
+		for _, m := range params {
+			if IsOpaque(m.Type.Name) && m.Spelled != m.Type.Name && m.at > 0 {
+				renamed = append(renamed, m)
+			}
+		}
+	}
+	if !strings.HasPrefix(p.Text, p.inlined) {
+		return p.Text
+	}
+	slices.SortFunc(renamed, func(a, b Member) int { return a.at - b.at })
+	var b strings.Builder
+	_, origin := splice(p.inlined)
+	copied := 0
+	for _, m := range renamed {
+		b.WriteString(p.Text[copied:origin(m.at)])
+		if access := m.Type.Access(); !slices.Contains(m.Qualifiers, access) && access != "" {
+			b.WriteString("__" + access + " ")
+		}
+		b.WriteString(m.Type.Name)
+		copied = origin(m.at+len(m.Spelled)-1) + 1
+	}
+	return b.String() + p.Text[copied:]
 }
 
 // Undefine returns the directives that keep the program's macros from changing

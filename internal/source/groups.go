@@ -26,7 +26,7 @@ var tellingWords = setOf("local asm extern alias weakref ifunc")
 // that the program need not define.
 var harmless = regexp.MustCompile(`^(` + strings.Join(strings.Fields(`
 	(__)?(kernel|global|constant|private|generic|read_only|write_only|read_write|const|volatile|restrict|inline|typeof|alignof)(__)?
-	__attribute__|__VA_ARGS__|__(FILE|LINE|func|FUNCTION|COUNTER)__|__(OPENCL|ENDIAN|IMAGE|FAST)_[A-Z_]+|__opencl_c_\w+|_Bool|_Static_assert
+	__attribute__|__VA_ARGS__|__(FILE|LINE|func|FUNCTION|COUNTER)__|__(OPENCL|ENDIAN|IMAGE|FAST)_[A-Z_]+|__opencl_c_\w+|_Bool|_Static_assert|_Pragma
 	(__)?(aligned|packed|always_inline|noinline|unused|pure|overloadable|vec_type_hint|ext_vector_type|opencl_unroll_hint|endian)(__)?
 	if|else|for|while|do|switch|case|return|sizeof|vec_step|void|bool|signed|unsigned|size_t|(u?(char|short|int|long)|half|float|double)\d*
 	get_global_id|get_image_\w+|(read|write)_image(f|i|ui|h)|(convert|as)_\w+|v(load|store)\w*|atom(ic)?_\w+|(read_|write_)?mem_fence|prefetch|printf

@@ -183,7 +183,9 @@ func (in *inliner) read(folder *Folder, name string) (*File, error) {
 		if result.err == nil && !strings.Contains(name, "/") {
 			result.file.folder = folder
 		}
-		in.needsInlining = in.needsInlining || result.err == nil && result.file.foreign
+		if f := result.file; result.err == nil {
+			in.needsInlining, in.unmodelled = in.needsInlining || f.foreign, in.unmodelled || f.unmodelled
+		}
 		in.found[lookup{folder, name}] = result
 	}
 	return result.file, result.err

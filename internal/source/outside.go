@@ -36,7 +36,8 @@ func readsOutside(text string) (files, clock bool) {
 			for _, w := range words(text) {
 				pieces[w] = true
 			}
-			pasted := func(name string) bool { return canPaste(name, false, pieces) }
+			// incbin counts only in the string of an asm statement.
+			pasted := func(name string) bool { return name != "incbin" && canPaste(name, false, pieces) }
 			files, clock = files || slices.ContainsFunc(fileOperators, pasted), clock || slices.ContainsFunc(clockMacros, pasted)
 		}
 	}

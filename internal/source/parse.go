@@ -33,6 +33,16 @@ func (t *Type) HasSize() bool {
 	return t.Kind != function && t.Name != "void" && (t.Kind != Record || t.Members != nil) && !IsOpaque(t.Name)
 }
 
+// Access returns the qualifier of an image that is not read-only, or "".
+func (t *Type) Access() string {
+	for _, access := range []string{"write_only", "read_write"} {
+		if slices.Contains(t.Qualifiers, access) {
+			return access
+		}
+	}
+	return ""
+}
+
 // A Member is a member of a struct or a union, or a parameter.
 type Member struct {
 	Name     string
@@ -41,6 +51,8 @@ type Member struct {
 	// Spelled and Qualifiers are the words before the declarator.
 	Spelled    string
 	Qualifiers []string
+
+	at int // the position of Spelled, if it is one word that no macro made
 }
 
 func bracketStep(text string) int {
@@ -133,7 +145,7 @@ func (d *Declarations) read(tokens []token) {
 				if p.attributed && m.Type.Kind == Named {
 					m.Type = &Type{}
 				}
-				d.Types[m.Name] = m.Type
+				d.Types[m.Name], d.RenamesOpaque = m.Type, d.RenamesOpaque || IsOpaque(m.Type.Name)
 			case m.Type.Kind == function && p.peek() != "{":
 				d.Undefined = append(d.Undefined, m.Name)
 			case m.Type.Kind == function:
@@ -202,7 +214,7 @@ func (p *parser) specifiers() (m Member) {
 				}
 			}
 		case m.Type == nil && integer == nil && isIdentifier(w):
-			m.Spelled = w
+			m.Spelled, m.at = w, p.tokens[0].at
 			if m.Type = p.Types[w]; m.Type == nil {
 				m.Type = &Type{Name: w}
 			}
