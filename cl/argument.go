@@ -7,6 +7,8 @@ import (
 	"math/bits"
 	"reflect"
 	"unsafe"
+
+	"github.com/opencl/opencl/internal/engine"
 )
 
 // Local is the argument for a pointer to local memory: the number of elements
@@ -25,15 +27,25 @@ type slot struct {
 	typ uintptr
 	passing
 
-	index uint32
-	set   bool     // the driver has word or bytes
-	word  uint64   // the argument's bits, before any conversion
-	mem   *storage // or the driver has this; handles are recycled, so they will not do
-	bytes []byte
-	out   uint64 // what the driver is pointed to
+	index     uint32
+	set       bool             // the driver has word or bytes, or will with the batch
+	word      uint64           // the argument's bits, before any conversion
+	memory    *engine.Argument // or it has this
+	bytes     []byte
+	out       uint64 // what the driver is pointed to
+	givenSize int    // and the size that it is told
 }
 
-func (s *slot) forget() { s.set, s.mem = false, nil }
+func (s *slot) forget() { s.set, s.memory = false, nil }
+
+// forgetArguments makes the next launch set all of them.
+func (k *kernel) forgetArguments() {
+	k.batch.Reset()
+	k.batched = k.batched[:0]
+	for i := range k.slots {
+		k.slots[i].forget()
+	}
+}
 
 // weigh gives a number's part in the identity of a launch's work. One of another
 // magnitude may be a count of iterations, and make a quick kernel slow.
@@ -45,26 +57,26 @@ type eface struct{ typ, data unsafe.Pointer }
 
 // setArguments passes the arguments that have changed since the last launch.
 func (k *kernel) setArguments(args []any) error {
-	k.uses, k.memory = k.uses[:0], k.memory[:0]
 	var local int64
+	used := 0
 	for i := range args {
 		arg, s := (*eface)(unsafe.Pointer(&args[i])), &k.slots[i]
 		if s.typ != uintptr(arg.typ) || s.typ == 0 {
 			if err := k.bind(s, reflect.TypeOf(args[i])); err != nil {
-				return k.errArgument(s, err)
+				return k.errArgument(s.index, err)
 			}
 			s.typ = uintptr(arg.typ)
 		}
 		var word uint64
 		switch s.how {
 		case passMemory:
-			r := (*resource)(arg.data)
-			if r == nil || r.obj == nil || r.obj.ctx != k.ctx {
-				return k.errArgument(s, k.errResource(s, r))
+			r, u := (*resource)(arg.data), &k.uses[used]
+			if r == nil || r.ctx == nil || u.ID != r.span.ID || u.Index != s.index {
+				if err := k.useResource(s, r, u); err != nil {
+					return k.errArgument(s.index, err)
+				}
 			}
-			write := s.writes || k.on.nvidia && r.obj.mem.offset != 0 // see clearWayFor
-			k.uses = append(k.uses, access{obj: r.obj, gen: r.gen, blank: r.blank, write: write})
-			k.memory = append(k.memory, s)
+			used++
 			continue
 		case pass32:
 			word = uint64(*(*uint32)(arg.data))
@@ -88,46 +100,82 @@ func (k *kernel) setArguments(args []any) error {
 		}
 		if !s.set || s.word != word {
 			if err := k.setValue(s, word); err != nil {
-				return k.errArgument(s, err)
+				return k.errArgument(s.index, err)
 			}
 		}
 	}
-	if local+k.on.LocalMemory > 0 {
-		return k.checkLocalMemory(local + k.on.LocalMemory)
+	if k.command.Uses = k.uses[:used]; k.constants {
+		k.fitConstants()
+	}
+	if local+k.plan.on.LocalMemory > 0 {
+		return k.checkLocalMemory(local + k.plan.on.LocalMemory)
 	}
 	return nil
 }
 
 // checkLocalMemory refuses what would abort PoCL.
 func (k *kernel) checkLocalMemory(need int64) error {
-	if d := k.on.device; need > d.info().LocalMemory && d.info().LocalMemory > 0 {
+	if d := k.plan.on.device; need > d.info().LocalMemory && d.info().LocalMemory > 0 {
 		return invalidf("kernel %s needs %d bytes of local memory, and %s has %d", k.signature.Name, need, d.Name(), d.info().LocalMemory)
 	}
 	return nil
 }
 
-func (k *kernel) errResource(s *slot, r *resource) error {
+// useResource checks a memory object or a sampler, and sets u to its use.
+func (k *kernel) useResource(s *slot, r *resource, u *engine.Use) error {
 	if r == nil {
-		return errNil(s.kind.String())
+		r = &noResource
 	}
-	own := ref{obj: r.obj}
-	return own.belongsTo(k.ctx, s.kind.String())
+	if r.ctx == nil || r.ctx.core != k.ctx {
+		return checkOwner(r.ctx, k.ctx, s.kind.String())
+	}
+	if r.image != nil || r.span.Memory.Address != 0 {
+		if err := checkStorage(&k.signature.Params[s.index], r); err != nil {
+			return err
+		}
+	}
+	access := engine.Reads | engine.ByHandle // there is no telling that a kernel overwrites everything
+	if s.writes {
+		access |= engine.Writes
+	}
+	*u = r.span.Use(access)
+	u.Index = s.index
+	return nil
 }
 
-func (k *kernel) errArgument(s *slot, err error) error {
-	name := fmt.Sprintf("argument %d", s.index)
-	if p := k.signature.Params[s.index]; p.Kind != ParamUnknown {
+// fitConstants keeps the spare bytes of recycled blocks, and of the parents of
+// prefixes, from counting against the device's constant memory.
+func (k *kernel) fitConstants() {
+	uses, on := k.command.Uses, k.plan.on
+	var total int64
+	for i := range uses {
+		if k.signature.Params[uses[i].Index].Constant {
+			total += int64(uses[i].Memory().Size)
+		}
+	}
+	tight := total > on.device.info().ConstantMemory && !on.quirks.OverlappingSubBuffersCrash()
+	for i := range uses {
+		uses[i].Trim(tight && k.signature.Params[uses[i].Index].Constant)
+	}
+}
+
+func (k *kernel) errArgument(index uint32, err error) error {
+	name := fmt.Sprintf("argument %d", index)
+	if p := k.signature.Params[index]; p.Kind != ParamUnknown {
 		name += fmt.Sprintf(" (%v)", p)
 	}
 	return fmt.Errorf("kernel %s, %s: %w", k.signature.Name, name, err)
 }
 
-func (k *kernel) setArg(s *slot, size int, value unsafe.Pointer) error {
-	return k.ctx.drv.SetKernelArg(k.handle, s.index, size, value)
+// addArgument has the driver take an argument with the next batch. What value
+// points to must stay as it is until then.
+func (k *kernel) addArgument(index uint32, size int, value unsafe.Pointer) {
+	k.batch.SetKernelArg(k.handle, index, size, value)
+	k.batched = append(k.batched, index)
 }
 
-func (k *kernel) setValue(s *slot, word uint64) (err error) {
-	s.forget()
+func (k *kernel) setValue(s *slot, word uint64) error {
+	s.set = false
 	size, value := s.size, unsafe.Pointer(&s.out)
 	switch s.how {
 	case pass32:
@@ -152,29 +200,18 @@ func (k *kernel) setValue(s *slot, word uint64) (err error) {
 			return invalidf("%v does not fit in %s", s.from.Value(word), s.to)
 		}
 	}
-	if err := k.setArg(s, size, value); err != nil {
-		return err
-	}
+	k.addArgument(s.index, size, value)
 	k.work += s.weigh(word) - s.weigh(s.word)
-	s.set, s.word = true, word
+	s.set, s.word, s.givenSize = true, word, size
 	return nil
 }
 
-func (k *kernel) setMemory(s *slot, mem *storage) (err error) {
-	s.forget()
-	if mem.image != nil || mem.address != 0 {
-		if err := checkStorage(&k.signature.Params[s.index], mem); err != nil {
-			return err
-		}
+func (k *kernel) setMemory(s *slot, arg *engine.Argument) {
+	if s.memory = arg; arg.SVM != nil {
+		k.batch.SetKernelArgSVMPointer(k.handle, s.index, arg.SVM)
+		k.batched = append(k.batched, s.index)
+		return
 	}
-	if mem.svm != nil {
-		err = k.ctx.drv.SetKernelArgSVMPointer(k.handle, s.index, mem.svm)
-	} else {
-		*(*uintptr)(unsafe.Pointer(&s.out)) = uintptr(mem.handle) | uintptr(mem.sampler) // it has one of them
-		err = k.setArg(s, s.size, unsafe.Pointer(&s.out))
-	}
-	if err == nil {
-		s.mem = mem
-	}
-	return err
+	*(*uintptr)(unsafe.Pointer(&s.out)) = uintptr(arg.Mem) | uintptr(arg.Sampler) // it has one of them
+	k.addArgument(s.index, handleSize, unsafe.Pointer(&s.out))
 }

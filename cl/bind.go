@@ -204,7 +204,7 @@ func (k *kernel) probe(s *slot, pass passing, t reflect.Type) error {
 	if pass.size != handleSize || pass.kind == ParamLocal {
 		return nil
 	}
-	err := k.setArg(s, handleSize, nil)
+	err := k.ctx.drv.SetKernelArg(k.handle, s.index, handleSize, nil)
 	var code clerrors.Code
 	if errors.As(err, &code); err != nil && !slices.Contains(refusesNull, code) {
 		return err
@@ -219,9 +219,9 @@ func (k *kernel) probe(s *slot, pass passing, t reflect.Type) error {
 }
 
 // checkStorage checks what differs between objects of one Go type.
-func checkStorage(p *Param, s *storage) error {
-	if want := cmp.Or(p.Builtin, p.Type); s.image != nil && strings.HasPrefix(want, "image") && strings.HasSuffix(want, "_t") && want != s.image.kind.name {
-		return invalidf("wants an %s, and got an %s", want, s.image.kind.name)
+func checkStorage(p *Param, r *resource) error {
+	if want := cmp.Or(p.Builtin, p.Type); r.image != nil && strings.HasPrefix(want, "image") && strings.HasSuffix(want, "_t") && want != r.image.kind.name {
+		return invalidf("wants an %s, and got an %s", want, r.image.kind.name)
 	}
 	// A CPU device faults on a vector that is not aligned to its size.
 	// A struct may hold one as large as the power of two that divides its own.
@@ -229,7 +229,7 @@ func checkStorage(p *Param, s *storage) error {
 	if e, ok := builtin(p.Builtin); ok {
 		align = e.Size
 	}
-	if align > 0 && s.address%uintptr(align) != 0 {
+	if align > 0 && r.span.Memory.Address != 0 && (r.span.Memory.Address+uintptr(r.span.Offset))%uintptr(align) != 0 {
 		return invalidf("wants memory that is aligned to %d bytes, and the wrapped slice is not", align)
 	}
 	return nil

@@ -70,7 +70,11 @@ func TestRecycledBufferReadsAsZeros(t *testing.T) {
 				return append(repeat[int32](3, 98), 0)
 			},
 		} {
-			must(cl.Upload(q, repeat[int32](-1, 100)))(t).Release()
+			size := 100
+			if on(c, "Oclgrind") { // where a block serves only its own size
+				size = 99
+			}
+			must(cl.Upload(q, repeat[int32](-1, size)))(t).Release()
 			hits := c.PoolStats().Hits
 			b := must(cl.NewBuffer[int32](c, 99))(t)
 			if c.PoolStats().Hits != hits+1 {
@@ -330,7 +334,6 @@ func TestPinned(t *testing.T) {
 		check(t, b.Read(q, p.Data()[32:]))
 		wantSlice(t, p.Data()[32:], ramp[int32](0, 32))
 
-		needGates(t, c)
 		gate := must(c.NewUserEvent())(t)
 		must(b.WriteAsync(q, p.Data()[1:33], gate.Event()))(t)
 		p.Release()

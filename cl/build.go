@@ -80,7 +80,7 @@ func (c *Context) Link(parts []*Program, opts ...BuildOption) (*Program, error) 
 		if err := part.self().belongsTo(c.core, "program"); err != nil {
 			return nil, c.locate(err)
 		}
-		if err := part.hold("program"); err != nil {
+		if err := part.retain("program"); err != nil {
 			return nil, c.locate(err)
 		}
 		defer part.drop()

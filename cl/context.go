@@ -1,18 +1,15 @@
 package cl
 
 import (
-	"cmp"
 	"errors"
 	"log/slog"
-	"maps"
 	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/opencl/opencl/api"
-	clerrors "github.com/opencl/opencl/errors"
-	"github.com/opencl/opencl/memory"
+	"github.com/opencl/opencl/internal/engine"
+	"github.com/opencl/opencl/internal/staging"
 )
 
 // A Context is one or more devices of a platform, and owns everything that is
@@ -26,57 +23,40 @@ type Context struct {
 // core is a Context less what users hold, so that objects and cleanups can
 // refer to it without keeping the Context reachable.
 type core struct {
+	engine  *engine.Context
 	drv     api.Driver
 	handle  api.Context
 	devices []*Device
-	version Version // the platform's
+	version Version // the oldest of the platform's and the devices'
+	largest int     // allocation, in bytes
 	logger  *slog.Logger
 	debug   bool
 	sharing bool // with OpenGL
 
-	pool     *memory.Allocator[*storage]
-	staging  stager
 	programs programStore
-	pinned   pinnedIndex
-	closed   atomic.Bool
-	// gates counts the user events that are not set. While there is one, a
-	// command may never finish, and nothing may wait for it uninvited.
-	gates atomic.Int32
-	// setting is held while one is made or set, and comes before all other locks.
-	setting sync.Mutex
-	unset   map[*completion]bool // the gates, and whether the user may still set each
-	// handoff is held by whoever locks more than one queue.
-	handoff sync.Mutex
-
-	weight, collectAt, collected atomic.Int64
-
-	// busy counts objects, calls in progress and background work; Close waits
-	// for it. Add to it through admit, or while holding an object.
-	busy  sync.WaitGroup
-	close func() error
-
-	mu           sync.Mutex
-	objects      map[*object]struct{}
-	running      map[*queue]struct{}
-	serviceQueue *queue // made at first need
-	leaks        map[string]int
-	abandoned    bool
-	unheard      error // the first failure on a queue that has no Finish to come
+	close    func() error
 }
 
-func newContext(cfg *config, devices []*Device) (*Context, error) {
-	platform := devices[0].platform
+// openContext makes a driver's context, with a queue for each device.
+func openContext(cfg *config, devices []*Device) (*Context, error) {
+	c, err := newContext(cfg, devices, func() (api.Context, error) { return createContext(cfg, devices) })
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range devices {
+		if err := c.keepQueue(c.NewQueue(append(slices.Clip(cfg.queue), OnDevice(d))...)); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+// newContext returns a context with no queue yet. It owns a reference to the handle that get returns.
+func newContext(cfg *config, devices []*Device, get func() (api.Context, error)) (_ *Context, err error) {
+	platform, pool := devices[0].platform, poolConfig(cfg, devices)
 	c := &Context{core: &core{
-		drv:     platform.drv,
-		devices: devices,
-		version: platform.version,
-		logger:  cfg.logger,
-		debug:   cfg.debug,
-		sharing: cfg.gl != nil,
-		objects: map[*object]struct{}{},
-		running: map[*queue]struct{}{},
-		unset:   map[*completion]bool{},
-		leaks:   map[string]int{},
+		drv: platform.drv, devices: devices, version: platform.version, largest: pool.MaxBlock,
+		logger: cfg.logger, debug: cfg.debug, sharing: cfg.gl != nil,
 	}}
 	if c.logger == nil {
 		c.logger = slog.New(slog.DiscardHandler)
@@ -84,42 +64,51 @@ func newContext(cfg *config, devices []*Device) (*Context, error) {
 	if err := holdDevices(devices); err != nil {
 		return nil, err
 	}
-	if err := c.createHandle(cfg); err != nil {
+	if c.handle, err = get(); err != nil {
 		dropDevices(devices)
 		return nil, err
 	}
-	c.pool = newPool(c.core, cfg)
-	c.staging.init(c.core, cfg.staging)
-	c.programs.init(cfg)
-	c.collectAt.Store(minCollectAt)
-	c.close = sync.OnceValue(c.shutDown)
-	for _, d := range devices {
-		q, err := c.NewQueue(append(slices.Clip(cfg.queue), OnDevice(d))...)
-		if err != nil {
-			return nil, errors.Join(err, c.Close())
+	described := make([]engine.Device, len(devices))
+	for i, d := range devices {
+		described[i] = engine.Device{Handle: d.handle, Name: d.Name(), Quirks: d.quirks(), CPU: d.Type()&CPU != 0, Discrete: d.discrete()}
+		if v := d.info().Version; v.Major > 0 && !v.AtLeast(c.version.Major, c.version.Minor) {
+			c.version = v
 		}
-		q.unreported()
-		c.queues = append(c.queues, q)
 	}
+	c.engine = engine.New(engine.Config{
+		Driver: c.drv, Handle: c.handle, Devices: described, Version: 10*c.version.Major + c.version.Minor,
+		Logger: c.logger, Pool: pool, Staging: staging.Mode(cfg.staging),
+	})
+	c.programs.init(cfg)
+	c.close = sync.OnceValue(c.shutDown)
 	runtime.AddCleanup(c, func(c *core) { go c.close() }, c.core) //nolint:errcheck // nobody is left to tell
 	return c, nil
 }
 
-func (c *core) createHandle(cfg *config) (err error) {
-	for _, d := range c.devices {
-		if c.sharing && !d.sharesWithGL() {
-			return d.unsupported("OpenGL sharing")
+// keepQueue takes the next device's queue. If there is an error instead, it closes the context.
+func (c *Context) keepQueue(q *Queue, err error) error {
+	if err != nil {
+		return errors.Join(err, c.Close())
+	}
+	q.id.Unreported()
+	c.queues = append(c.queues, q)
+	return nil
+}
+
+func createContext(cfg *config, devices []*Device) (api.Context, error) {
+	for _, d := range devices {
+		if cfg.gl != nil && !d.sharesWithGL() {
+			return 0, d.unsupported("OpenGL sharing")
 		}
 	}
-	platform := api.ContextProperties(c.devices[0].platform.handle)
-	properties := append([]api.ContextProperties{api.ContextPlatform, platform}, glProperties(cfg.gl, c.devices[0])...)
+	platform := devices[0].platform
+	properties := append([]api.ContextProperties{api.ContextPlatform, api.ContextProperties(platform.handle)}, glProperties(cfg.gl, devices[0])...)
 	var notify func(string, []byte)
 	if logger := cfg.logger; logger != nil {
 		// The handler is the user's code, which stays off the driver's thread.
 		notify = func(message string, _ []byte) { go logger.Error("the driver reports an error", "message", message) }
 	}
-	c.handle, err = c.drv.CreateContext(append(properties, 0), deviceHandles(c.devices), notify)
-	return err
+	return platform.drv.CreateContext(append(properties, 0), deviceHandles(devices), notify)
 }
 
 func deviceHandles(devices []*Device) []api.DeviceID {
@@ -138,7 +127,7 @@ func (c *Context) Close() error {
 	if c == nil || c.core == nil {
 		return nil
 	}
-	repeated := c.closed.Load()
+	repeated := c.engine.Closed()
 	if err := c.close(); !repeated {
 		return err
 	}
@@ -146,51 +135,18 @@ func (c *Context) Close() error {
 }
 
 func (c *core) shutDown() error {
-	c.setting.Lock()
-	c.mu.Lock()
-	c.closed.Store(true)
-	c.abandoned = len(c.unset) > 0
-	c.mu.Unlock()
-	c.failAbandoned()
-	c.setting.Unlock()
-	for _, q := range c.allQueues() {
-		c.failLater(q.finish())
-	}
+	leaks, err := c.engine.Close()
 	c.programs.flush()
-	c.pool.Close()
-	for _, o := range c.allObjects() {
-		o.revoke(o.state.Load() >> holdBits)
-	}
-	c.busy.Wait()
-	c.staging.close()
-	if q := c.serviceQueue; q != nil {
-		c.failLater(q.destroy())
-	}
 	defer dropDevices(c.devices)
-	return errors.Join(c.unheard, c.drv.ReleaseContext(c.handle), c.leakReport())
+	return errors.Join(err, c.drv.ReleaseContext(c.handle), leakReport(leaks))
 }
 
-// failLater keeps err for Close to return.
-func (c *core) failLater(err error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	// Commands behind the gates that Close abandons fail by design.
-	if !c.abandoned || !errors.Is(err, clerrors.ExecStatusErrorForEventsInWaitList) {
-		c.unheard = cmp.Or(c.unheard, err)
+// enter keeps Close waiting until engine.Leave.
+func (c *Context) enter() error {
+	if c == nil || c.core == nil {
+		return errNil("context")
 	}
-}
-
-func (c *core) allQueues() []*queue {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.Collect(maps.Keys(c.running))
-}
-
-// logFailure logs the error of a clean-up, which has no caller to return it to.
-func (c *core) logFailure(err error) {
-	if err != nil {
-		c.logger.Warn("clean-up failed", "error", err)
-	}
+	return c.locate(c.engine.Enter())
 }
 
 // require returns an unsupported error for the first device that lacks a feature.
@@ -258,10 +214,12 @@ func (c *Context) QueueAt(i int) (*Queue, error) {
 // package does not wrap.
 func (c *Context) Driver() api.Driver { return c.Device().Driver() }
 
-// Handle lends the driver's handle until Close, and is 0 afterwards.
+// Handle returns the driver's handle, which is valid until Close, and is 0
+// afterwards. From now on the garbage collector does not close the context.
 func (c *Context) Handle() api.Context {
-	if c == nil || c.core == nil || c.closed.Load() {
+	if c == nil || c.core == nil || c.engine.Closed() {
 		return 0
 	}
+	c.engine.Anchor(c)
 	return c.handle
 }

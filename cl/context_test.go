@@ -143,7 +143,6 @@ func TestCloseDrainsAndReleases(t *testing.T) {
 
 func TestCloseWithAGateNeverSet(t *testing.T) {
 	eachDriver(t, func(t *testing.T, c *cl.Context) {
-		needGates(t, c)
 		q, gate, add := c.Queue(), must(c.NewUserEvent())(t), suiteKernel(t, c, "add")
 		b := must(cl.Upload(q, []int32{1}))(t)
 		check(t, q.Launch(add, cl.Range(1).After(gate.Event()), b, 1))

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -70,34 +71,28 @@ func atCallSite(err error) error {
 	return &locatedError{at, err}
 }
 
-// noteOrigin records, in debug mode, what a leak report will say about o.
-func (o *object) noteOrigin(tag string) {
-	text := o.kind
+// origin returns what a leak report will say of a new object, which is nothing outside debug mode.
+func (c *Context) origin(kind, tag string) string {
+	if !c.debug {
+		return ""
+	}
+	return describeOrigin(kind, tag)
+}
+
+func describeOrigin(kind, tag string) string {
 	if tag != "" {
-		text += fmt.Sprintf(" %q", tag)
+		kind += " " + strconv.Quote(tag)
 	}
-	text += " made at " + callSite().String()
-	o.origin.Store(&text)
+	return kind + " made at " + callSite().String()
 }
 
-// noteLeak records that the user did not release the object of this origin.
-func (c *core) noteLeak(origin *string) {
-	if origin == nil {
-		return
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.leaks[*origin]++
-}
-
-func (c *core) leakReport() error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if len(c.leaks) == 0 {
+// leakReport takes the origins of the objects that were not released, each with its count.
+func leakReport(leaks map[string]int) error {
+	if len(leaks) == 0 {
 		return nil
 	}
 	var lines []string
-	for origin, n := range c.leaks {
+	for origin, n := range leaks {
 		if n > 1 {
 			origin += fmt.Sprintf(" (%d times)", n)
 		}

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	clerrors "github.com/opencl/opencl/errors"
 	"github.com/opencl/opencl/internal/ctype"
 	"github.com/opencl/opencl/memory"
 )
@@ -42,8 +43,18 @@ func storageSize[T any](c *Context, n int) (int, error) {
 	if err != nil {
 		return 0, c.locate(invalidf("%w", err))
 	}
+	if size > c.largest {
+		return 0, c.errTooLarge(size)
+	}
 	return size, nil
 }
+
+func (c *Context) errTooLarge(size int) error {
+	return c.locate(invalidf("%d bytes are more than the %d that the device allocates at once; split the data: %w", size, c.largest, clerrors.InvalidBufferSize))
+}
+
+// lengthOf returns how many T a buffer or SVM holds.
+func lengthOf[T any](r *resource) int { return r.span.Size / max(sizeOf[T](), 1) }
 
 // bytesOf views a value that holds no pointers.
 func bytesOf[T any](v *T) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(v)), sizeOf[T]()) }

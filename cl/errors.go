@@ -2,9 +2,9 @@ package cl
 
 import (
 	"errors"
-	"fmt"
 
 	clerrors "github.com/opencl/opencl/errors"
+	"github.com/opencl/opencl/internal/engine"
 )
 
 // The errors to match with [errors.Is]. A feature that the device lacks
@@ -47,17 +47,9 @@ type BuildError = clerrors.BuildError
 // when memory runs out.
 func IsOutOfMemory(err error) bool { return clerrors.IsOutOfMemory(err) }
 
-// A mistake matches ErrInvalid without repeating its text.
-type mistake struct{ error }
+func invalidf(format string, args ...any) error { return clerrors.Invalidf(format, args...) }
 
-func (m mistake) Is(target error) bool { return target == ErrInvalid }
-func (m mistake) Unwrap() error        { return m.error }
-
-func invalidf(format string, args ...any) error {
-	return mistake{fmt.Errorf(format, args...)}
-}
-
-func released(kind string) error { return fmt.Errorf("%s: %w", kind, ErrReleased) }
+func released(kind string) error { return engine.Released(kind) }
 
 // checkSpan checks that n elements from offset lie within length.
 func checkSpan(verb string, offset, n, length int) error {

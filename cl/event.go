@@ -1,7 +1,6 @@
 package cl
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -9,16 +8,23 @@ import (
 	"time"
 
 	"github.com/opencl/opencl/api"
+	"github.com/opencl/opencl/internal/engine"
 )
 
 // An Event tracks one async command. It needs no release, and may be dropped
 // while the command runs. It is safe for concurrent use.
 type Event struct {
-	inner *completion
-	ctx   *Context
+	inner   *engine.Event
+	ctx     *Context
+	timedOn *Device // if its queue was made with Profiling
 
-	lend   sync.Once
-	lent   ref
+	expose  sync.Once
+	exposed *exposedEvent
+}
+
+// An exposedEvent is a reference to a driver's event.
+type exposedEvent struct {
+	ref
 	handle api.Event
 }
 
@@ -50,12 +56,10 @@ type Profile struct {
 // Duration returns how long the command ran on the device.
 func (p Profile) Duration() time.Duration { return p.Ended - p.Started }
 
-// self returns the event's completion. A nil event's has failed.
-func (e *Event) self() *completion {
+// self returns the engine's event. A nil event's has failed.
+func (e *Event) self() *engine.Event {
 	if e == nil || e.inner == nil {
-		failed := &completion{err: errNil("event")}
-		failed.finished.Store(true)
-		return failed
+		return engine.FailedEvent(errNil("event"))
 	}
 	return e.inner
 }
@@ -73,13 +77,13 @@ func (e *Event) Wait(ctx context.Context) error {
 	if ctx == nil {
 		return e.owner().locate(errNil("context.Context"))
 	}
-	err := e.self().wait(ctx)
+	err := e.self().Wait(ctx)
 	return e.owner().locate(err)
 }
 
 // Done returns a channel that is closed when the command has ended, whether
 // well or not. [Event.Wait] then returns at once with its error.
-func (e *Event) Done() <-chan struct{} { return e.self().ended() }
+func (e *Event) Done() <-chan struct{} { return e.self().Done() }
 
 // OnComplete calls fn with the command's error when the command has ended.
 // fn runs on a goroutine of its own, so it may block and use the queue.
@@ -88,85 +92,63 @@ func (e *Event) OnComplete(fn func(error)) {
 		return
 	}
 	c := e.owner()
-	e.self().then(func(err error) {
+	e.self().OnComplete(func(err error) {
 		fn(err)
 		runtime.KeepAlive(c)
 	})
 }
 
 // Status returns how far the command has got, without waiting.
-func (e *Event) Status() Status {
-	inner := e.self()
-	if inner.q != nil {
-		inner.ctx.logFailure(inner.q.flushTo(inner.seq))
-	} else if !inner.finished.Load() {
-		return StatusSubmitted
-	}
-	return inner.poll()
-}
+func (e *Event) Status() Status { return Status(e.self().Status()) }
 
 // Profile waits for the command and returns its times. Its queue must have been
 // made with [Profiling].
 func (e *Event) Profile() (Profile, error) {
-	inner := e.self()
-	if inner.ctx != nil && !inner.timed {
+	if e.owner() != nil && e.timedOn == nil {
 		return Profile{}, e.ctx.locate(invalidf("the event has no times: it is not from a queue made with cl.Profiling"))
 	}
 	if err := e.Wait(context.Background()); err != nil {
 		return Profile{}, err
 	}
-	if inner.profile == nil {
-		return Profile{}, e.ctx.locate(inner.q.device.unsupported("profiling of " + inner.call))
+	p := e.inner.Profile()
+	if p == nil {
+		return Profile{}, e.ctx.locate(e.timedOn.unsupported("profiling of " + e.inner.Call()))
 	}
-	return *inner.profile, nil
-}
-
-func (e *completion) readProfile() *Profile {
-	var failure error
-	read := func(name api.ProfilingInfo) (t time.Duration) {
-		_, err := e.ctx.drv.GetEventProfilingInfo(e.handle, name, e.scratch[:])
-		failure = cmp.Or(failure, err)
-		copy(bytesOf(&t), e.scratch[:])
-		return t
-	}
-	p := &Profile{
-		read(api.ProfilingCommandQueued), read(api.ProfilingCommandSubmit),
-		read(api.ProfilingCommandStart), read(api.ProfilingCommandEnd),
-	}
-	if failure != nil {
-		return nil
-	}
-	return p
+	return Profile(*p), nil
 }
 
 // Driver returns the functions of the event's platform.
 func (e *Event) Driver() api.Driver { return e.owner().Driver() }
 
-// Handle lends the driver's handle for as long as e is reachable and its context
-// open. It is 0 if the command was already known to have ended at the first
+// Handle returns a handle that is valid for as long as e is reachable and its
+// context open. It is 0 if the command was already known to have ended at the first
 // call: the driver's event is gone by then, and there is nothing to wait for.
+//
+// For a user event, or a command that still waits for one, the handle is a user
+// event of the driver's. Some drivers crash if that fails while a command waits for it.
 func (e *Event) Handle() api.Event {
-	inner := e.self()
-	if inner.ctx == nil {
+	if e.owner() == nil {
 		return 0
 	}
-	e.lend.Do(func() {
-		if !inner.hold() {
-			return
-		}
-		defer inner.drop()
-		inner.awaited.Store(true)
-		c, handle := inner.ctx, inner.handle
+	e.expose.Do(func() {
+		c, exposed := e.ctx.core, new(exposedEvent)
+		e.exposed = exposed
 		r, err := e.ctx.create(recipe{kind: "event", build: func() (func(), error) {
-			return func() { c.releaseEvent(handle) }, c.drv.RetainEvent(handle)
+			handle, err := e.inner.Retain()
+			exposed.handle = handle
+			return func() {
+				if handle != 0 {
+					c.engine.LogFailure(c.drv.ReleaseEvent(handle))
+				}
+			}, err
 		}})
 		if err == nil {
-			r.unreported()
-			e.lent, e.handle = r, handle
+			r.id.Unreported()
+			exposed.ref = r
 		}
 	})
-	if !e.lent.live() {
+	if !e.exposed.live() {
 		return 0
 	}
-	return e.handle
+	return e.exposed.handle
 }

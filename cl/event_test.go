@@ -62,7 +62,6 @@ func TestProfile(t *testing.T) {
 
 func TestGatedWriteKeepsItsSlice(t *testing.T) {
 	eachDriver(t, func(t *testing.T, c *cl.Context) {
-		needGates(t, c)
 		const n = 1 << 16
 		q, b, gate := c.Queue(), must(cl.NewBuffer[int32](c, n))(t), must(c.NewUserEvent())(t)
 		must(b.WriteAsync(q, ramp[int32](0, n), gate.Event()))(t)
@@ -78,7 +77,6 @@ func TestGatedWriteKeepsItsSlice(t *testing.T) {
 
 func TestCancellingStopsOnlyTheWait(t *testing.T) {
 	eachDriver(t, func(t *testing.T, c *cl.Context) {
-		needGates(t, c)
 		q, gate, got := c.Queue(), must(c.NewUserEvent())(t), make([]int32, 2)
 		e := must(must(cl.Upload(q, []int32{4, 5}))(t).ReadAsync(q, got, gate.Event()))(t)
 		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Millisecond)
@@ -96,7 +94,6 @@ func TestCancellingStopsOnlyTheWait(t *testing.T) {
 
 func TestFailedGateFailsItsCommands(t *testing.T) {
 	eachDriver(t, func(t *testing.T, c *cl.Context) {
-		needGates(t, c)
 		q, gate, cause := must(c.NewQueue())(t), must(c.NewUserEvent())(t), errors.New("no input")
 		b := must(cl.Upload(q, []int32{1}))(t)
 		e := must(b.WriteAsync(q, []int32{2}, gate.Event()))(t)
@@ -114,23 +111,21 @@ func TestFailedGateFailsItsCommands(t *testing.T) {
 // A failed command ends at once, while the one that it was ordered after still runs.
 func TestFailedCommandHidesNoEarlierOne(t *testing.T) {
 	c := open(t)
-	needGates(t, c)
-	const steps = 1 << 22
-	slow := must(c.BuildKernel(`kernel void slow(global volatile int *v, int n) { for (int i = 0; i < n; i++) v[0] += 1; }`, "slow"))(t)
-	if on(c, "rusticl") {
-		t.Skip("llvmpipe cuts long loops short")
+	steps := 1 << 22
+	if on(c, "rusticl") || on(c, "Oclgrind") { // one cuts long loops short, and the other is slow
+		steps = 1 << 10
 	}
+	slow := must(c.BuildKernel(`kernel void slow(global volatile int *v, int n) { for (int i = 0; i < n; i++) v[0] += 1; }`, "slow"))(t)
 	q, q2 := c.Queue(), must(c.NewQueue())(t)
 	for _, gated := range []*cl.Queue{q, q2} {
-		b, gate, bystander := must(cl.NewBuffer[int32](c, 1))(t), must(c.NewUserEvent())(t), must(c.NewUserEvent())(t)
+		b, gate := must(cl.NewBuffer[int32](c, 2))(t), must(c.NewUserEvent())(t)
 		check(t, q.Launch(slow, cl.Range(1), b, steps))
-		write := must(b.WriteAsync(gated, []int32{-1}, gate.Event()))(t)
+		write := must(b.WriteAtAsync(gated, []int32{-1}, 1, gate.Event()))(t)
 		check(t, gate.Fail(nil))
 		wantError(t, errOf(q2.Marker(write)), clerrors.ExecStatusErrorForEventsInWaitList, "wait list")
 		wantError(t, write.Wait(t.Context()), clerrors.ExecStatusErrorForEventsInWaitList)
-		wantError(t, bystander.Complete(), cl.ErrInvalid, "another user event")
-		wantContents(t, q, b, []int32{steps})
-		wantContents(t, q2, b, []int32{steps})
+		check(t, b.FillAt(q2, 7, 1, 1))
+		wantContents(t, q2, b, []int32{int32(steps), 7})
 	}
 }
 
@@ -177,6 +172,7 @@ func TestFailureReachesOneWaiterOrFinish(t *testing.T) {
 		check(t, q.Finish())
 
 		c.Driver().(*cltest.Driver).Kernel("add", func(l *cltest.Launch) { l.Fail(cl.ErrOutOfResources) })
+		check(t, b.Fill(q, 1))
 		check(t, q.Launch(suiteKernel(t, c, "add"), cl.Range(1), b, int32(1)))
 		wantError(t, q.Finish(), cl.ErrOutOfResources)
 	})

@@ -187,7 +187,7 @@ func promptly(t *testing.T, do func() error) error {
 
 func TestEachCallFailsInTurn(t *testing.T) {
 	// The job cannot do without these, and a failure that is not for lack of memory is not retried.
-	essential := []string{"clCreateContext", "clCreateKernel", "clSetKernelArg", "clCreateSubBuffer", "clCreateUserEvent",
+	essential := []string{"clCreateContext", "clSetKernelArg", "clCreateSubBuffer",
 		"clEnqueueNDRangeKernel", "clEnqueueReadBuffer", "clEnqueueWriteBuffer", "clEnqueueCopyBuffer", "clEnqueueFillBuffer", "clFinish"}
 	eachJobProfile(t, func(t *testing.T, p cltest.Platform, run jobRunner) {
 		clean := newFake(t, p)

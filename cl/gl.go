@@ -1,9 +1,8 @@
 package cl
 
 import (
-	"slices"
-
 	"github.com/opencl/opencl/api"
+	"github.com/opencl/opencl/internal/engine"
 )
 
 // Apple has its own extension, and its own number for the property.
@@ -49,43 +48,25 @@ func glProperties(given []api.ContextProperties, d *Device) []api.ContextPropert
 	return given
 }
 
-// newGLStorage returns storage that stays with OpenGL until it is acquired.
-func (c *Context) newGLStorage() (*storage, error) {
+func (c *Context) requireGL() error {
 	if err := c.require("OpenGL sharing", (*Device).sharesWithGL); err != nil {
-		return nil, err
+		return err
 	}
 	if !c.sharing {
-		return nil, c.locate(invalidf("the context does not share with OpenGL: open it with ShareWGL, ShareGLX, ShareEGL or ShareCGL"))
+		return c.locate(invalidf("the context does not share with OpenGL: open it with ShareWGL, ShareGLX, ShareEGL or ShareCGL"))
 	}
-	s := newStorage()
-	s.gl, s.away = true, true
-	return s, nil
+	return nil
 }
 
 // BufferFromGL returns the OpenGL buffer object of this name as a Buffer, for
 // use between [Queue.AcquireGL] and [Queue.ReleaseGL].
 func BufferFromGL[T any](c *Context, name uint32) (*Buffer[T], error) {
-	if _, err := storageSize[T](c, 0); err != nil {
+	if err := c.requireGL(); err != nil {
 		return nil, err
 	}
-	s, err := c.newGLStorage()
-	if err != nil {
-		return nil, err
-	}
-	var size int
-	r, err := c.createMem(recipe{kind: "buffer", mem: s}, func() (_ api.Mem, err error) {
-		if s.handle, err = c.drv.CreateFromGLBuffer(c.handle, api.MemReadWrite, name); err != nil {
-			return 0, err
-		}
-		if size, err = api.Info[int](func(out []byte) (int, error) { return c.drv.GetMemObjectInfo(s.handle, api.MemSize, out) }); err != nil {
-			c.releaseMem(s)
-		}
-		return s.handle, err
+	return bufferOver[T](c, engine.MemObject{GL: true}, func() (api.Mem, error) {
+		return c.drv.CreateFromGLBuffer(c.handle, api.MemReadWrite, name)
 	})
-	if err != nil {
-		return nil, err
-	}
-	return &Buffer[T]{resource{ref: r}, size / sizeOf[T]()}, nil
 }
 
 // ImageFromGL returns one mipmap level of an OpenGL texture as an Image, for use
@@ -93,11 +74,10 @@ func BufferFromGL[T any](c *Context, name uint32) (*Buffer[T], error) {
 // such as GL_TEXTURE_2D, or GL_RENDERBUFFER for a renderbuffer.
 func (c *Context) ImageFromGL(target, name uint32, level int32) (*Image, error) {
 	const texture3D, renderbuffer = 0x806F, 0x8D41
-	s, err := c.newGLStorage()
-	if err != nil {
+	if err := c.requireGL(); err != nil {
 		return nil, err
 	}
-	return c.adoptImage(recipe{mem: s}, nil, func() (api.Mem, error) {
+	return c.newImage(recipe{}, engine.MemObject{GL: true}, new(imageLayout), nil, func() (api.Mem, error) {
 		switch {
 		case target == renderbuffer:
 			return c.drv.CreateFromGLRenderbuffer(c.handle, api.MemReadWrite, name)
@@ -112,41 +92,30 @@ func (c *Context) ImageFromGL(target, name uint32, level int32) (*Image, error) 
 
 // AcquireGL takes objects from OpenGL, which must be done with them: call glFinish first.
 func (q *Queue) AcquireGL(mems ...Memory) error {
-	_, err := q.handOverGL(mems, true)
-	return err
+	return noEvent(q.handOverGL(mems, engine.Returns, "clEnqueueAcquireGLObjects", api.Driver.EnqueueAcquireGLObjects))
 }
 
 // ReleaseGL gives objects back to OpenGL, which may use them once the event has completed.
-func (q *Queue) ReleaseGL(mems ...Memory) (*Event, error) { return q.handOverGL(mems, false) }
+func (q *Queue) ReleaseGL(mems ...Memory) (*Event, error) {
+	return q.handOverGL(mems, engine.Leaves, "clEnqueueReleaseGLObjects", api.Driver.EnqueueReleaseGLObjects)
+}
 
-func (q *Queue) handOverGL(mems []Memory, acquire bool) (*Event, error) {
-	uses, handles, err := q.accesses(mems)
+type glCall func(api.Driver, api.CommandQueue, []api.Mem, []api.Event, *api.Event) error
+
+func (q *Queue) handOverGL(mems []Memory, way engine.Access, call string, enqueue glCall) (*Event, error) {
+	uses, err := q.uses(engine.Alone|way, mems)
 	if err != nil {
 		return nil, err
 	}
-	for i := range uses {
-		if !uses[i].obj.mem.gl {
-			return nil, q.locate(invalidf("the %s is not from OpenGL", uses[i].obj.kind))
+	for _, u := range uses {
+		if !u.Memory().GL {
+			return nil, q.locate(invalidf("the %s is not from OpenGL", u.Kind()))
 		}
-		uses[i].fetch = acquire
 	}
-	return q.async(uses, nil, func(cmd *command) error {
-		call, enqueue := "clEnqueueReleaseGLObjects", cmd.q.drv.EnqueueReleaseGLObjects
-		if acquire {
-			call, enqueue = "clEnqueueAcquireGLObjects", cmd.q.drv.EnqueueAcquireGLObjects
-		}
-		if acquire && slices.ContainsFunc(uses, func(a access) bool { return !a.obj.mem.away }) {
-			return invalidf("an object has been acquired from OpenGL already")
-		}
-		if len(handles) == 0 {
-			return nil
-		}
-		if err := cmd.step(call, enqueue(cmd.q.handle, handles, cmd.wait, cmd.event())); err != nil {
-			return err
-		}
-		for _, a := range uses {
-			a.obj.mem.away = !acquire
-		}
-		return nil
-	})
+	// Whatever has failed, the objects must end up on the side that later calls expect.
+	c := &engine.Command{Call: call, Op: engine.Nothing, Always: true}
+	if handles := memObjects(uses); len(handles) > 0 {
+		c.Op = engine.OpFunc(func(s *engine.Step) error { return s.Done(enqueue(s.Driver, s.Queue, handles, s.Wait, s.Event())) })
+	}
+	return q.submit(async(nil), c, uses...)
 }

@@ -153,7 +153,7 @@ func (img *Image) write(q *Queue, p pixels) error {
 		packed.convert(&p)
 		p = packed
 	}
-	return img.move(q, &p, true)
+	return img.move(q, &p, toDevice)
 }
 
 // Download copies the image to dst: an image.RGBA, NRGBA, Gray or Gray16 of the
@@ -166,24 +166,23 @@ func (img *Image) Download(q *Queue, dst image.Image) error {
 	case err != nil:
 		return q.locate(err)
 	case p.direct():
-		return img.move(q, &p, false)
+		return img.move(q, &p, toHost)
 	}
 	packed := p.packed()
 	defer packed.free()
-	if err := img.move(q, &packed, false); err != nil {
+	if err := img.move(q, &packed, toHost); err != nil {
 		return err
 	}
 	p.convert(&packed)
 	return nil
 }
 
-func (img *Image) move(q *Queue, p *pixels, toDevice bool) error {
+func (img *Image) move(q *Queue, p *pixels, d direction) error {
 	if err := q.usable(img.self(), "image"); err != nil {
 		return err
 	}
 	if have := img.Spec(); have != (ImageSpec{Format: p.format, Width: p.width, Height: p.height}) {
 		return q.locate(invalidf("the Go image is %d×%d of %v, and the device's is %+v", p.width, p.height, p.format, have))
 	}
-	_, err := q.moveBox(img, img.Bounds(), p.stride, &transfer{toDevice: toDevice, host: startOf(p.bytes), size: p.rowSize * p.height})
-	return err
+	return noEvent(q.moveBox(plain, d, img, img.Bounds(), startOf(p.bytes), p.stride))
 }

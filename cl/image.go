@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/opencl/opencl/api"
+	"github.com/opencl/opencl/internal/engine"
 )
 
 // An Image is pixels in device memory, in one to three dimensions, which
@@ -124,7 +125,7 @@ func (c *Context) ImageFormats(like ImageSpec) ([]ImageFormat, error) {
 	if err := c.enter(); err != nil {
 		return nil, err
 	}
-	defer c.busy.Done()
+	defer c.engine.Leave()
 	listed, err := api.List(func(out []api.ImageFormat) (int, error) {
 		return c.drv.GetSupportedImageFormats(c.handle, api.MemReadWrite, kind.object, out)
 	})
@@ -140,12 +141,12 @@ func (c *Context) NewImage(spec ImageSpec, opts ...MemoryOption) (*Image, error)
 	if err := c.checkImage(&spec); err != nil {
 		return nil, c.locate(err)
 	}
-	o := mergeOptions(opts)
-	img, err := c.adoptImage(recipe{tag: o.tag, size: spec.leastSize(), mem: newStorage()}, &spec, func() (api.Mem, error) { return c.createImage(&spec) })
-	if err == nil {
-		img.blank = o.blank(1)
+	o, described := mergeOptions(opts), engine.MemObject{}
+	layout := new(imageLayout)
+	if version := c.version; !o.noZero {
+		described.Zero = func(s *engine.Step, mem api.Mem) error { return layout.zero(s, mem, version) }
 	}
-	return img, err
+	return c.newImage(recipe{tag: o.tag, size: spec.leastSize()}, described, layout, &spec, func() (api.Mem, error) { return c.createImage(&spec) })
 }
 
 func (c *Context) checkImage(spec *ImageSpec) error {
@@ -164,7 +165,10 @@ func (c *Context) checkImage(spec *ImageSpec) error {
 			return err
 		}
 	}
-	return c.checkAllocation(spec.leastSize())
+	if spec.leastSize() > c.largest {
+		return c.errTooLarge(spec.leastSize())
+	}
+	return nil
 }
 
 func (c *core) createImage(s *ImageSpec) (api.Mem, error) {
@@ -172,33 +176,36 @@ func (c *core) createImage(s *ImageSpec) (api.Mem, error) {
 	switch kind, _ := s.kind(); {
 	case c.version.AtLeast(1, 2):
 		desc := &api.ImageDesc{ImageType: kind.object, ImageWidth: s.Width, ImageHeight: s.Height, ImageDepth: s.Depth, ImageArraySize: s.Layers}
-		return c.drv.CreateImage(c.handle, api.MemReadWrite, format, desc, nil)
+		return c.drv.CreateImage(c.handle, c.engine.AllocationFlags(), format, desc, nil)
 	case s.Depth > 0:
 		return c.drv.CreateImage3D(c.handle, api.MemReadWrite, format, s.Width, s.Height, s.Depth, 0, 0, nil)
 	}
 	return c.drv.CreateImage2D(c.handle, api.MemReadWrite, format, s.Width, s.Height, 0, nil)
 }
 
-// adoptImage makes an Image of what build returns. With no spec it asks the driver for one.
-func (c *Context) adoptImage(r recipe, spec *ImageSpec, build func() (api.Mem, error)) (*Image, error) {
-	r.kind = "image"
-	own, err := c.createMem(r, func() (mem api.Mem, err error) {
-		if mem, err = build(); err != nil {
-			return 0, err
+// newImage makes an Image of what create returns, and fills in layout. With no spec
+// it asks the driver for one.
+func (c *Context) newImage(r recipe, o engine.MemObject, layout *imageLayout, spec *ImageSpec, create func() (api.Mem, error)) (*Image, error) {
+	r.kind, o.Opaque = "image", true
+	o.Create = func() (api.Mem, int, error) {
+		mem, err := create()
+		if err != nil {
+			return 0, 0, err
 		}
-		if r.mem.image, err = c.readLayout(mem, spec); err != nil {
-			r.mem.handle = mem
-			c.releaseMem(r.mem)
+		if *layout, err = c.readLayout(mem, spec); err != nil {
+			c.engine.LogFailure(c.drv.ReleaseMemObject(mem))
 		}
-		return mem, err
-	})
+		return mem, 0, err
+	}
+	made, err := c.newMemObject(r, o)
 	if err != nil {
 		return nil, err
 	}
-	return &Image{resource{ref: own}}, nil
+	made.image = layout
+	return &Image{made}, nil
 }
 
-func (c *core) readLayout(mem api.Mem, spec *ImageSpec) (l *imageLayout, failure error) {
+func (c *core) readLayout(mem api.Mem, spec *ImageSpec) (l imageLayout, failure error) {
 	query := func(name api.ImageInfo) func([]byte) (int, error) {
 		return func(out []byte) (int, error) { return c.drv.GetImageInfo(mem, name, out) }
 	}
@@ -216,7 +223,7 @@ func (c *core) readLayout(mem api.Mem, spec *ImageSpec) (l *imageLayout, failure
 		}
 	}
 	kind, err := spec.kind()
-	l = &imageLayout{*spec, kind, size(api.ImageElementSize)}
+	l = imageLayout{*spec, kind, size(api.ImageElementSize)}
 	return l, cmp.Or(failure, err)
 }
 
@@ -231,10 +238,10 @@ func (*Image) argument() (ParamKind, reflect.Type) { return ParamImage, nil }
 
 // Spec returns the image's format and sizes.
 func (img *Image) Spec() ImageSpec {
-	if img.self().obj == nil {
+	if img.self().image == nil {
 		return ImageSpec{}
 	}
-	return img.obj.mem.image.ImageSpec
+	return img.image.ImageSpec
 }
 
 // Bounds returns the box of the whole image.
@@ -245,10 +252,10 @@ func (img *Image) Bounds() Box {
 
 // Release gives the image up without waiting: commands that use it still run.
 // It may be called more than once, on nil, and during other calls.
-func (img *Image) Release() { img.self().release() }
+func (img *Image) Release() { img.self().span.Release() }
 
 // Driver returns the functions of the image's platform.
 func (img *Image) Driver() api.Driver { return img.self().ctx.Driver() }
 
-// Handle lends the driver's handle until Release, and is 0 afterwards.
-func (img *Image) Handle() api.Mem { return img.self().lend().handle }
+// Handle is like [Buffer.Handle].
+func (img *Image) Handle() api.Mem { return img.self().expose().Mem }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/opencl/opencl/api"
 	"github.com/opencl/opencl/internal/compile"
+	"github.com/opencl/opencl/internal/engine"
+	"github.com/opencl/opencl/internal/quirk"
 )
 
 // A Kernel is one kernel function of a built program. It is safe for concurrent
@@ -23,22 +25,25 @@ type kernel struct {
 
 	ctx       *core
 	handle    api.Kernel
-	program   *object
+	program   engine.ID
 	source    api.Program
 	facts     *compile.Kernel
 	signature Signature
 	limits    []kernelLimits
 
-	work    uint64 // tells this kernel, with these arguments, from others in a backlog
-	slots   []slot
-	uses    []access
-	memory  []*slot // the slot of each use
-	exposed bool    // the user has the handle, so the slots may be out of date
+	command   engine.Command // of the launch in progress
+	work      uint64         // tells this kernel, with these arguments, from others; see Command.Work
+	slots     []slot
+	uses      []engine.Use // kept from one launch to the next, which most often has the same
+	constants bool         // some parameter points to constant memory
+	exposed   bool         // the user has the handle, so the slots may be out of date
 
-	// The last range, as given and as resolved for one device.
-	given, resolved shape
-	on              *kernelLimits
-	items           int
+	batch   *api.Batch // the calls that the driver has yet to get
+	batched []uint32   // the parameter of each that sets one
+
+	given    shape // the last range
+	plan     plan  // for that, on one device
+	oddSizes []int // see cutIntoFixedSizes
 
 	_ [cacheLine]byte
 }
@@ -55,12 +60,12 @@ type WorkGroupInfo struct {
 type kernelLimits struct {
 	WorkGroupInfo
 	device *Device
-	nvidia bool
+	quirks quirk.Driver
 }
 
-// newKernel makes a kernel of a program, which the caller holds and which was
+// newKernel makes a kernel of a program, which the caller has retained and which was
 // built for the given devices.
-func (c *Context) newKernel(program *object, source api.Program, devices []*Device, facts *compile.Kernel, signature Signature) (*Kernel, error) {
+func (c *Context) newKernel(program engine.ID, source api.Program, devices []*Device, facts *compile.Kernel, signature Signature) (*Kernel, error) {
 	k := &kernel{ctx: c.core, program: program, source: source, facts: facts, signature: signature}
 	return c.adoptKernel(k, facts.Name, func() (err error) {
 		k.limits = make([]kernelLimits, len(devices))
@@ -78,36 +83,40 @@ func (c *Context) adoptKernel(k *kernel, name string, describe func() error) (*K
 		if k.handle, err = c.drv.CreateKernel(k.source, name); err != nil {
 			return nil, err
 		}
-		k.program.holdAgain()
+		k.program.RetainAgain()
 		if err := describe(); err != nil {
 			k.destroy()
 			return nil, err
 		}
 		k.work = uint64(k.handle)
 		n := len(k.signature.Params)
-		k.slots, k.uses, k.memory = padded[slot](n)[:n], padded[access](n), padded[*slot](n)
-		for i := range k.slots {
+		k.slots, k.uses, k.batched = padded[slot](n)[:n], padded[engine.Use](n)[:n], padded[uint32](n)
+		for i, p := range k.signature.Params {
 			k.slots[i].index = uint32(i)
+			k.constants = k.constants || p.Constant
 		}
+		k.batch = api.NewBatch(c.drv)
+		k.command = engine.Command{Call: "clEnqueueNDRangeKernel", Name: name, Op: k, Guard: &k.mu}
 		return k.destroy, nil
 	}})
 	if err != nil {
 		return nil, err
 	}
+	k.command.Needs = r.id.ID
 	return &Kernel{r, k}, nil
 }
 
 // What a launch writes is kept a cache line away from its neighbour on the heap,
 // which is often the same thing of another goroutine's.
-const cacheLine = 128
+const cacheLine = engine.CacheLine
 
 func padded[T any](n int) []T { return make([]T, 0, n+cacheLine/sizeOf[T]()+1) }
 
 func (k *kernel) destroy() {
 	k.mu.Lock()
-	k.ctx.logFailure(k.ctx.drv.ReleaseKernel(k.handle))
+	k.ctx.engine.LogFailure(k.ctx.drv.ReleaseKernel(k.handle))
 	k.mu.Unlock()
-	k.program.drop()
+	k.program.Drop()
 }
 
 // readLimits must come before any argument is set, which would count as local memory.
@@ -115,7 +124,7 @@ func (k *kernel) readLimits(d *Device) (kernelLimits, error) {
 	query := func(name api.KernelWorkGroupInfo) func([]byte) (int, error) {
 		return func(out []byte) (int, error) { return k.ctx.drv.GetKernelWorkGroupInfo(k.handle, d.handle, name, out) }
 	}
-	l := kernelLimits{device: d, nvidia: d.nvidia()}
+	l := kernelLimits{device: d, quirks: d.quirks()}
 	var err1, err2, err3 error
 	l.MaxSize, err1 = api.Info[int](query(api.KernelWorkGroupSize))
 	l.RequiredSize, err2 = api.Info[[3]int](query(api.KernelCompileWorkGroupSize))
@@ -141,7 +150,7 @@ func (k *kernel) limitsOn(d *Device) (*kernelLimits, error) {
 
 func (k *Kernel) self() *ref {
 	if k == nil {
-		return &noResource.ref
+		return &noRef
 	}
 	return &k.ref
 }
@@ -149,7 +158,7 @@ func (k *Kernel) self() *ref {
 // Clone returns another Kernel for the same function, so that two goroutines
 // can launch it at the same time. Nothing is compiled.
 func (k *Kernel) Clone() (*Kernel, error) {
-	if err := k.self().hold("kernel"); err != nil {
+	if err := k.self().retain("kernel"); err != nil {
 		return nil, k.self().ctx.locate(err)
 	}
 	defer k.drop()
@@ -164,7 +173,7 @@ func (k *Kernel) Name() string { return k.Signature().Name }
 
 // Signature returns the kernel's name and parameters.
 func (k *Kernel) Signature() Signature {
-	if k.self().obj == nil {
+	if k.self().ctx == nil {
 		return Signature{}
 	}
 	return Signature{k.inner.signature.Name, slices.Clone(k.inner.signature.Params)}
@@ -172,7 +181,7 @@ func (k *Kernel) Signature() Signature {
 
 // WorkGroup returns the kernel's limits on one of the context's devices.
 func (k *Kernel) WorkGroup(d *Device) (WorkGroupInfo, error) {
-	if k.self().obj == nil {
+	if k.self().ctx == nil {
 		return WorkGroupInfo{}, errNil("kernel")
 	}
 	l, err := k.inner.limitsOn(d)
@@ -185,7 +194,7 @@ func (k *Kernel) WorkGroup(d *Device) (WorkGroupInfo, error) {
 // SubGroups returns the size of the largest sub-group, and their number, in a
 // work-group of the given size on one of the context's devices.
 func (k *Kernel) SubGroups(d *Device, local ...int) (size, count int, err error) {
-	if err := k.self().hold("kernel"); err != nil {
+	if err := k.self().retain("kernel"); err != nil {
 		return 0, 0, k.self().ctx.locate(err)
 	}
 	defer k.drop()
@@ -230,10 +239,11 @@ func (k *Kernel) Release() { k.self().release() }
 // Driver returns the functions of the kernel's platform.
 func (k *Kernel) Driver() api.Driver { return k.self().ctx.Driver() }
 
-// Handle lends the driver's handle until Release, and is 0 afterwards. Since
-// arguments can be set through it, each launch sets all of them from then on.
+// Handle returns the driver's handle, which is valid until Release, and is 0
+// afterwards. From now on the garbage collector leaves the kernel alone, and each
+// launch sets all of its arguments, since they can be set through the handle.
 func (k *Kernel) Handle() api.Kernel {
-	if !k.self().live() {
+	if !k.self().expose() {
 		return 0
 	}
 	k.inner.mu.Lock()

@@ -1,9 +1,14 @@
 package cl
 
 import (
+	"errors"
 	"fmt"
 	"math/bits"
 	"runtime"
+	"slices"
+	"unsafe"
+
+	"github.com/opencl/opencl/internal/engine"
 )
 
 // Launch runs k once for each work-item of r, and returns without waiting.
@@ -18,10 +23,10 @@ import (
 //   - an [Image], a [Sampler] or a [Pipe].
 //
 // A launch sets only the arguments that have changed. Unless it has to be ordered
-// by an event, as on an out-of-order queue, it allocates nothing.
+// by an event, as on an out-of-order queue, it allocates nothing. It waits only if
+// the queue is thousands of commands ahead of the device.
 func (q *Queue) Launch(k *Kernel, r NDRange, args ...any) error {
-	_, err := q.launch(k, &r, args, false)
-	return err
+	return noEvent(q.launch(k, &r, args, false))
 }
 
 // LaunchAsync is a [Queue.Launch] that has an event.
@@ -29,61 +34,62 @@ func (q *Queue) LaunchAsync(k *Kernel, r NDRange, args ...any) (*Event, error) {
 	return q.launch(k, &r, args, true)
 }
 
-func (q *Queue) launch(k *Kernel, r *NDRange, args []any, async bool) (*Event, error) {
-	if q == nil || q.obj == nil {
+func (q *Queue) launch(user *Kernel, r *NDRange, args []any, evented bool) (*Event, error) {
+	if q == nil || q.ctx == nil {
 		return nil, errNil("queue")
 	}
-	if err := k.self().belongsTo(q.inner.ctx, "kernel"); err != nil {
+	if user == nil || user.ctx != q.ctx {
+		return nil, q.locate(user.self().belongsTo(q.ctx.core, "kernel"))
+	}
+	k := user.inner
+	k.mu.Lock()
+	poor, err := k.prepare(user, q.device, r, args)
+	if err != nil {
+		k.mu.Unlock()
 		return nil, q.locate(err)
 	}
-	inner := k.inner
-	inner.mu.Lock()
-	var cmd *command
-	err := inner.prepare(k, q.inner.device, &r.shape, args)
-	if err == nil {
-		if cmd, err = q.inner.begin(&q.ref, inner.uses, r.after); err != nil {
-			err = inner.blame(err)
-		}
+	k.command.Evented, k.command.Work = evented, k.work+uint64(bits.Len(uint(k.plan.items)))
+	e, err := q.inner.Submit(&k.command) // which unlocks the kernel
+	runtime.KeepAlive(user)
+	runtime.KeepAlive(args)
+	runtime.KeepAlive(q)
+	if poor > 0 {
+		k.ctx.logger.Warn("the range has no good work-group size; use Local with RoundUp, and skip the extra work-items in the kernel",
+			"kernel", k.signature.Name, "range", fmt.Sprint(sizes(r.global, r.dims)), "best size", poor, "at", callSite().String())
 	}
 	if err != nil {
-		inner.mu.Unlock()
-		return nil, q.locate(err)
+		return nil, q.locate(k.blame(err))
 	}
-	cmd.evented = cmd.evented || async
-	err = inner.enqueue(cmd)
-
-	// Ending a command may finish others and release things, so the kernel is unlocked first.
-	cmd.record(inner.uses, err)
-	inner.mu.Unlock()
-	runtime.KeepAlive(k)
-	runtime.KeepAlive(args)
-	if async {
-		return q.endAsync(cmd, nil, err)
+	if !evented {
+		return nil, nil
 	}
-	_, err = cmd.end(nil, err)
-	return nil, q.locate(err)
+	return q.result(e, nil)
 }
 
-// prepare checks the range and sets the arguments, except for memory objects,
-// which it lists in k.uses.
-func (k *kernel) prepare(user *Kernel, d *Device, s *shape, args []any) error {
+// prepare checks a launch and makes the kernel's command ready. In debug mode it
+// returns the size of the work-groups if the range is new and leaves only small ones.
+func (k *kernel) prepare(user *Kernel, d *Device, r *NDRange, args []any) (poor int, err error) {
 	if !user.live() {
-		return released("kernel " + k.signature.Name)
+		return 0, released("kernel " + k.signature.Name)
 	}
 	if len(args) != len(k.slots) {
-		return k.errCount(len(args))
+		return 0, k.errCount(len(args))
 	}
-	if k.on == nil || k.on.device != d || *s != k.given {
-		if err := k.resolve(d, s); err != nil {
-			return err
+	if k.plan.on == nil || k.plan.on.device != d || r.shape != k.given {
+		if poor, err = k.makePlan(d, &r.shape); err != nil {
+			return 0, err
 		}
 	}
-	if k.exposed {
-		for i := range k.slots {
-			k.slots[i].forget()
+	if c := &k.command; len(r.after)+len(c.After) > 0 {
+		clear(c.After)
+		if c.After, err = appendWaitList(c.After[:0], r.after); err != nil {
+			return 0, k.blame(err)
 		}
 	}
-	return k.setArguments(args)
+	if k.exposed || k.batch.Len() > 0 { // the last launch was refused
+		k.forgetArguments()
+	}
+	return poor, k.setArguments(args)
 }
 
 func (k *kernel) errCount(got int) error {
@@ -95,61 +101,107 @@ func (k *kernel) errCount(got int) error {
 	return invalidf("kernel %v takes %d arguments, and got %d%s", k.signature, len(params), got, missing)
 }
 
-func (k *kernel) resolve(d *Device, s *shape) error {
-	on, err := k.limitsOn(d)
-	if err != nil {
-		return err
-	}
-	resolved, err := s.resolve(on)
-	if err != nil {
-		return invalidf("kernel %s: %w", k.signature.Name, err)
-	}
-	k.given, k.resolved, k.on, k.items = *s, resolved, on, resolved.items()
-	return nil
-}
-
-// blame names the argument that kept a command from beginning, if one did.
+// blame names the kernel in a command's error, and the argument if one was the cause.
 func (k *kernel) blame(err error) error {
-	if u, ok := err.(*unusable); ok { //nolint:errorlint // begin returns it bare
-		return k.errArgument(k.memory[u.index], u.error)
+	if use := new(engine.UseError); errors.As(err, &use) {
+		return k.errArgument(use.Index, use.Err)
 	}
 	return fmt.Errorf("kernel %s: %w", k.signature.Name, err)
 }
 
-// enqueue sets the memory objects, which are known to be live while the queue
-// is locked, and enqueues the kernel.
-func (k *kernel) enqueue(cmd *command) error {
-	for i := range k.uses {
-		s, mem := k.memory[i], k.uses[i].obj.mem
-		if s.mem == mem {
+// Send makes the kernel the [engine.Op] of the launch that it has prepared.
+func (k *kernel) Send(s *engine.Step, uses []engine.Use) error { return k.send(s, uses, &k.plan) }
+
+// send sets the memory objects, which are known to be live while the queue is
+// locked, and enqueues the kernel. All that crosses into C once.
+func (k *kernel) send(s *engine.Step, uses []engine.Use, p *plan) error {
+	for i := range uses {
+		if slot, arg := &k.slots[uses[i].Index], uses[i].Argument(); slot.memory != arg {
+			k.setMemory(slot, arg)
+		}
+	}
+	if p.count == 0 {
+		return k.runBatch()
+	}
+	for i := range p.pieces[:p.count] {
+		r := &p.pieces[i]
+		var local, offset *[3]int
+		if r.localDims != 0 {
+			local = &r.local
+		}
+		if r.offsetDims != 0 {
+			offset = &r.offset
+		}
+		k.batch.EnqueueNDRangeKernel(s.Queue, k.handle, uint32(r.dims), offset, &r.global, local, s.Wait, s.Event())
+		if err := s.Done(k.runBatch()); err != nil {
+			if local != nil && local[0]*local[1]*local[2] > p.on.MaxSize {
+				err = invalidf("%w: %w", r.errGroupSize(p.on), err)
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+func (k *kernel) runBatch() error {
+	done, err := k.batch.Run()
+	if err != nil {
+		if done < len(k.batched) {
+			err = &engine.UseError{Err: err, Index: k.batched[done]}
+		}
+		k.forgetArguments()
+	}
+	k.batched = k.batched[:0]
+	return err
+}
+
+// A heldLaunch is a launch that waits in Go, with a copy of its arguments.
+type heldLaunch struct {
+	k      *kernel
+	plan   plan
+	values []heldValue
+}
+
+type heldValue struct {
+	index uint32
+	size  int
+	word  uint64 // holds a value of up to 8 bytes
+	value unsafe.Pointer
+}
+
+// Detach copies the prepared launch. The driver checks its values now, so that a
+// mistake is an error of the call.
+func (k *kernel) Detach() (engine.Op, error) {
+	if err := k.runBatch(); err != nil {
+		return nil, err
+	}
+	h := &heldLaunch{k, k.plan, make([]heldValue, 0, len(k.slots)-len(k.command.Uses))}
+	for i := range k.slots {
+		s := &k.slots[i]
+		if s.how == passMemory {
 			continue
 		}
-		mem, err := cmd.argumentFor(mem, k.uses)
-		if err == nil && s.mem != mem {
-			err = k.setMemory(s, mem)
+		h.values = append(h.values, heldValue{index: s.index, size: s.givenSize, word: s.out})
+		switch v := &h.values[len(h.values)-1]; s.how {
+		case passBytes:
+			v.value = startOf(slices.Clone(s.bytes))
+		case passLocal, passNull:
+		default:
+			v.value = unsafe.Pointer(&v.word)
 		}
-		if err != nil {
-			return k.errArgument(s, err)
-		}
 	}
-	if k.items == 0 {
-		return nil
+	return h, nil
+}
+
+func (h *heldLaunch) Send(s *engine.Step, uses []engine.Use) error {
+	k := h.k
+	k.forgetArguments()
+	defer k.forgetArguments()
+	for _, v := range h.values {
+		k.addArgument(v.index, v.size, v.value)
 	}
-	q, r := cmd.q, &k.resolved
-	var local, offset *[3]int
-	if r.localDims != 0 {
-		local = &r.local
+	if err := k.send(s, uses, &h.plan); err != nil {
+		return k.blame(err)
 	}
-	if r.offsetDims != 0 {
-		offset = &r.offset
-	}
-	err := q.drv.EnqueueNDRangeKernel(q.handle, k.handle, uint32(r.dims), offset, &r.global, local, cmd.wait, cmd.event())
-	if err != nil {
-		if local != nil && local[0]*local[1]*local[2] > k.on.MaxSize {
-			err = invalidf("%w: %w", r.errGroupSize(k.on), err)
-		}
-		return fmt.Errorf("kernel %s: %w", k.signature.Name, err)
-	}
-	q.addWork(k.work + uint64(bits.Len(uint(k.items))))
-	return cmd.step("clEnqueueNDRangeKernel", nil)
+	return nil
 }

@@ -1,6 +1,9 @@
 package cl
 
-import "github.com/opencl/opencl/api"
+import (
+	"github.com/opencl/opencl/api"
+	"github.com/opencl/opencl/internal/engine"
+)
 
 // Migrate moves memory to the queue's device ahead of its use there.
 func (q *Queue) Migrate(mems ...Memory) error { return q.migrate(0, mems) }
@@ -9,17 +12,18 @@ func (q *Queue) Migrate(mems ...Memory) error { return q.migrate(0, mems) }
 func (q *Queue) MigrateToHost(mems ...Memory) error { return q.migrate(api.MigrateMemObjectHost, mems) }
 
 func (q *Queue) migrate(flags api.MemMigrationFlags, mems []Memory) error {
-	uses, handles, err := q.accesses(mems)
+	uses, err := q.uses(engine.Alone, mems)
 	if err != nil {
 		return err
 	}
-	return q.enqueue(uses, func(cmd *command) error {
-		switch {
-		case !cmd.q.ctx.version.AtLeast(1, 2):
-			return cmd.q.device.unsupported("migration")
-		case len(handles) == 0: // SVM moves by itself
-			return nil
-		}
-		return cmd.step("clEnqueueMigrateMemObjects", cmd.q.drv.EnqueueMigrateMemObjects(cmd.q.handle, handles, flags, cmd.wait, cmd.event()))
-	})
+	if !q.ctx.version.AtLeast(1, 2) {
+		return q.locate(q.device.unsupported("migration"))
+	}
+	c := &engine.Command{Call: "clEnqueueMigrateMemObjects", Op: engine.Nothing}
+	if handles := memObjects(uses); len(handles) > 0 { // SVM moves by itself
+		c.Op = engine.OpFunc(func(s *engine.Step) error {
+			return s.Done(s.Driver.EnqueueMigrateMemObjects(s.Queue, handles, flags, s.Wait, s.Event()))
+		})
+	}
+	return noEvent(q.submit(plain, c, uses...))
 }

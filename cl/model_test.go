@@ -283,7 +283,7 @@ func TestModel(t *testing.T) {
 			closes := seed%2 == 1
 			eachDriver(t, func(t *testing.T, c *cl.Context) {
 				m := &model{c: c, closes: closes, saxpy: suiteKernel(t, c, "saxpy"), align: c.Device().Info().BaseAlignment / 4}
-				m.gates = !closes && !on(c, "Oclgrind")
+				m.gates = !closes
 				m.queues = []*cl.Queue{c.Queue(), must(c.NewQueue())(t)}
 				if q, err := c.NewQueue(cl.OutOfOrder()); !errors.Is(err, errors.ErrUnsupported) {
 					m.queues = append(m.queues, must(q, err)(t))

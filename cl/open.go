@@ -78,7 +78,7 @@ func (cfg *config) open() (*Context, error) {
 	}
 	var failures []error
 	for _, devices := range attempts {
-		c, err := newContext(cfg, devices)
+		c, err := openContext(cfg, devices)
 		if err == nil {
 			return c, nil
 		}

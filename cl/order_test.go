@@ -5,6 +5,7 @@ import (
 
 	"github.com/opencl/opencl/api"
 	"github.com/opencl/opencl/cl"
+	clerrors "github.com/opencl/opencl/errors"
 )
 
 // outOfOrderQueue ends the test on a device that has none.
@@ -41,7 +42,6 @@ func TestOrderAcrossQueues(t *testing.T) {
 
 func TestReleasedBufferKeepsItsDataForAGatedRead(t *testing.T) {
 	eachDriver(t, func(t *testing.T, c *cl.Context) {
-		needGates(t, c)
 		a, got := c.Queue(), make([]int32, 64)
 		old, gate := must(cl.Upload(a, repeat[int32](1, 64)))(t), must(c.NewUserEvent())(t)
 		read := must(old.ReadAsync(a, got, gate.Event()))(t)
@@ -70,10 +70,6 @@ func TestRecycledBlockWaitsForItsLastQueue(t *testing.T) {
 
 func TestGateHoldsBackOnlyWhatDependsOnIt(t *testing.T) {
 	eachDriver(t, func(t *testing.T, c *cl.Context) {
-		needGates(t, c)
-		if on(c, "rusticl") || on(c, "Clover") {
-			t.Skip("Mesa submits a queue's commands as one batch")
-		}
 		a, b, gate := c.Queue(), must(c.NewQueue())(t), must(c.NewUserEvent())(t)
 		early, input := must(cl.NewBuffer[int32](c, 2))(t), must(cl.Upload(a, []int32{5, 6}))(t)
 		check(t, early.Fill(a, 3))
@@ -91,7 +87,6 @@ func TestGateHoldsBackOnlyWhatDependsOnIt(t *testing.T) {
 
 func TestBarrierHoldsAnOutOfOrderQueue(t *testing.T) {
 	eachDriver(t, func(t *testing.T, c *cl.Context) {
-		needGates(t, c)
 		q, gate := outOfOrderQueue(t, c), must(c.NewUserEvent())(t)
 		b := must(cl.NewBuffer[int32](c, 1, cl.NoZero()))(t)
 		must(q.Barrier(gate.Event()))(t)
@@ -108,7 +103,6 @@ func TestBarrierHoldsAnOutOfOrderQueue(t *testing.T) {
 
 func TestOutOfOrderQueueSurvivesAFailedGate(t *testing.T) {
 	eachDriver(t, func(t *testing.T, c *cl.Context) {
-		needGates(t, c)
 		q := outOfOrderQueue(t, c)
 		b, gate := must(cl.Upload(q, []int32{1}))(t), must(c.NewUserEvent())(t)
 		write := must(b.WriteAsync(q, []int32{2}, gate.Event()))(t)
@@ -116,7 +110,9 @@ func TestOutOfOrderQueueSurvivesAFailedGate(t *testing.T) {
 		if write.Wait(t.Context()) == nil {
 			t.Error("the write ran")
 		}
-		wantContents(t, q, b, []int32{1})
+		wantError(t, b.Read(q, make([]int32, 1)), clerrors.ExecStatusErrorForEventsInWaitList, "would have written")
+		check(t, b.Fill(q, 4))
+		wantContents(t, q, b, []int32{4})
 		must(b.WriteAsync(q, []int32{3}, must(c.NewUserEvent())(t).Event()))(t) // left for Close to fail
 	})
 }

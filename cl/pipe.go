@@ -5,11 +5,15 @@ import (
 	"reflect"
 
 	"github.com/opencl/opencl/api"
+	"github.com/opencl/opencl/internal/engine"
 )
 
 // A Pipe is a first-in, first-out store of T that one kernel writes and another
 // reads. The host cannot reach its contents. It is safe for concurrent use.
-type Pipe[T any] struct{ resource }
+type Pipe[T any] struct {
+	resource
+	_ [0]*Pipe[T] // keeps a Go conversion from changing T
+}
 
 // NewPipe returns an empty pipe with room for n packets.
 func NewPipe[T any](c *Context, n int, opts ...MemoryOption) (*Pipe[T], error) {
@@ -23,13 +27,14 @@ func NewPipe[T any](c *Context, n int, opts ...MemoryOption) (*Pipe[T], error) {
 	if n == 0 || n > math.MaxInt32 {
 		return nil, c.locate(invalidf("a pipe holds 1 to %d packets, not %d", math.MaxInt32, n))
 	}
-	r, err := c.createMem(recipe{kind: "pipe", tag: mergeOptions(opts).tag, size: size, mem: newStorage()}, func() (api.Mem, error) {
-		return c.drv.CreatePipe(c.handle, 0, uint32(sizeOf[T]()), uint32(n), nil)
-	})
+	r, err := c.newMemObject(recipe{kind: "pipe", tag: mergeOptions(opts).tag, size: size}, engine.MemObject{Opaque: true, Create: func() (api.Mem, int, error) {
+		mem, err := c.drv.CreatePipe(c.handle, 0, uint32(sizeOf[T]()), uint32(n), nil)
+		return mem, 0, err
+	}})
 	if err != nil {
 		return nil, err
 	}
-	return &Pipe[T]{resource{ref: r}}, nil
+	return &Pipe[T]{resource: r}, nil
 }
 
 func (p *Pipe[T]) self() *resource {
@@ -43,10 +48,10 @@ func (*Pipe[T]) argument() (ParamKind, reflect.Type) { return ParamPipe, reflect
 
 // Release gives the pipe up without waiting: commands that use it still run. It
 // may be called more than once, on nil, and during other calls.
-func (p *Pipe[T]) Release() { p.self().release() }
+func (p *Pipe[T]) Release() { p.self().span.Release() }
 
 // Driver returns the functions of the pipe's platform.
 func (p *Pipe[T]) Driver() api.Driver { return p.self().ctx.Driver() }
 
-// Handle lends the driver's handle until Release, and is 0 afterwards.
-func (p *Pipe[T]) Handle() api.Mem { return p.self().lend().handle }
+// Handle is like [Buffer.Handle].
+func (p *Pipe[T]) Handle() api.Mem { return p.self().expose().Mem }

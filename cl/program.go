@@ -45,7 +45,7 @@ func (d *Device) forCompiler() compile.Device {
 
 func (p *Program) self() *ref {
 	if p == nil {
-		return &noResource.ref
+		return &noRef
 	}
 	return &p.ref
 }
@@ -55,7 +55,7 @@ func (p *Program) facts() *compile.Program { return orZero(orZero(p).built) }
 
 // using runs f while it holds the program.
 func using[T any](p *Program, f func() (T, error)) (result T, err error) {
-	if err = p.self().hold("program"); err == nil {
+	if err = p.self().retain("program"); err == nil {
 		defer p.drop()
 		result, err = f()
 	}
@@ -69,7 +69,7 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 		if err != nil {
 			return nil, err
 		}
-		return p.ctx.newKernel(p.obj, p.built.Handle, p.devices, facts, signatureOf(facts))
+		return p.ctx.newKernel(p.id.ID, p.built.Handle, p.devices, facts, signatureOf(facts))
 	})
 }
 
@@ -110,9 +110,10 @@ func (p *Program) Release() { p.self().release() }
 // Driver returns the functions of the program's platform.
 func (p *Program) Driver() api.Driver { return p.self().ctx.Driver() }
 
-// Handle lends the driver's handle until Release, and is 0 afterwards.
+// Handle returns the driver's handle, which is valid until Release, and is 0
+// afterwards. From now on the garbage collector leaves the program alone.
 func (p *Program) Handle() api.Program {
-	if !p.self().live() {
+	if !p.self().expose() {
 		return 0
 	}
 	return p.built.Handle

@@ -10,10 +10,8 @@ import (
 
 // settle makes it safe to ask for the binary.
 func (p *Program) settle() {
-	if p.built.BinaryUpsetsKernels() && p.ctx.gates.Load() == 0 {
-		for _, q := range p.ctx.allQueues() {
-			q.drain()
-		}
+	if p.built.BinaryUpsetsKernels() {
+		p.ctx.engine.AwaitDevices()
 	}
 }
 

@@ -1,7 +1,10 @@
 package cl
 
 import (
+	"slices"
+
 	"github.com/opencl/opencl/api"
+	"github.com/opencl/opencl/internal/engine"
 )
 
 // A Queue sends commands to one device. Commands that share a buffer or an
@@ -9,7 +12,9 @@ import (
 // A Queue is safe for concurrent use.
 type Queue struct {
 	ref
-	inner *queue
+	inner                 *engine.Queue
+	device                *Device
+	outOfOrder, profiling bool
 }
 
 // A QueueOption sets a property of a queue.
@@ -35,27 +40,34 @@ func OutOfOrder() QueueOption {
 
 // NewQueue makes another queue, in order and on the first device by default.
 func (c *Context) NewQueue(opts ...QueueOption) (*Queue, error) {
-	q := new(Queue)
-	var err error
-	q.ref, err = c.create(recipe{kind: "queue", build: func() (func(), error) {
-		cfg := queueConfig{device: c.devices[0]}
-		for _, o := range opts {
-			if o != nil {
-				o(&cfg)
-			}
+	if c == nil || c.core == nil {
+		return nil, errNil("context")
+	}
+	cfg := queueConfig{device: c.devices[0]}
+	for _, o := range opts {
+		if o != nil {
+			o(&cfg)
 		}
-		inner, err := c.newQueue(cfg)
-		if err != nil {
-			return nil, err
-		}
-		q.inner = inner
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.running[inner] = struct{}{}
-		return inner.retire, nil
-	}})
+	}
+	d, err := c.own(cfg.device)
+	if err == nil && cfg.properties&^d.info().QueueProperties&api.QueueOutOfOrderExecModeEnable != 0 {
+		err = d.unsupported("out-of-order queues")
+	}
 	if err != nil {
-		return nil, err
+		return nil, c.locate(err)
+	}
+	return c.addQueue(d, cfg.properties, 0)
+}
+
+// addQueue takes a reference to the driver's queue, or makes one if that is 0.
+func (c *Context) addQueue(d *Device, properties api.CommandQueueProperties, handle api.CommandQueue) (_ *Queue, err error) {
+	q := &Queue{
+		ref: ref{ctx: c}, device: d,
+		outOfOrder: properties&api.QueueOutOfOrderExecModeEnable != 0, profiling: properties&api.QueueProfilingEnable != 0,
+	}
+	q.inner, q.id, err = c.engine.NewQueue(c.describe(recipe{kind: "queue"}), slices.Index(c.devices, d), properties, handle)
+	if err != nil {
+		return nil, c.locate(err)
 	}
 	return q, nil
 }
@@ -63,7 +75,7 @@ func (c *Context) NewQueue(opts ...QueueOption) (*Queue, error) {
 // self returns the queue's ref, which is zero for a nil queue.
 func (q *Queue) self() *ref {
 	if q == nil {
-		return &noResource.ref
+		return &noRef
 	}
 	return &q.ref
 }
@@ -78,34 +90,41 @@ func (q *Queue) locate(err error) error {
 // Finish waits for all commands that were queued before it. It returns the
 // error of the first of them that failed, unless a wait has reported it.
 func (q *Queue) Finish() error {
-	return q.holding(func() error { return q.inner.finish() })
+	return q.whileRetained((*engine.Queue).Finish)
 }
 
 // Flush sends the queued commands to the device without waiting for them.
 // Waits and async commands flush by themselves; this is for starting a plain
 // Launch early on drivers that batch their work.
 func (q *Queue) Flush() error {
-	return q.holding(func() error { return q.inner.flushAll() })
+	return q.whileRetained((*engine.Queue).Flush)
 }
 
-func (q *Queue) holding(do func() error) error {
-	if err := q.self().hold("queue"); err != nil {
+func (q *Queue) whileRetained(do func(*engine.Queue) error) error {
+	if err := q.self().retain("queue"); err != nil {
 		return q.locate(err)
 	}
 	defer q.drop()
-	return q.locate(do())
+	return q.locate(do(q.inner))
 }
 
 // Marker returns an event that completes when the given events have or, given
 // none, when all earlier commands of the queue have.
-func (q *Queue) Marker(after ...*Event) (*Event, error) {
-	return q.async(nil, after, (*command).marker)
-}
+func (q *Queue) Marker(after ...*Event) (*Event, error) { return q.marker(after, false) }
 
 // Barrier is like [Queue.Marker], and also holds all later commands of the queue
-// back until its event completes. The two differ only on out-of-order queues.
-func (q *Queue) Barrier(after ...*Event) (*Event, error) {
-	return q.async(nil, after, (*command).barrier)
+// back until its event completes. If it fails, so do those that it is holding back.
+func (q *Queue) Barrier(after ...*Event) (*Event, error) { return q.marker(after, true) }
+
+func (q *Queue) marker(after []*Event, barrier bool) (*Event, error) {
+	if q.Context() == nil {
+		return nil, errNil("queue")
+	}
+	list, err := appendWaitList(nil, after)
+	if err != nil {
+		return nil, q.locate(err)
+	}
+	return q.result(q.inner.Marker(list, barrier))
 }
 
 // Release gives the queue up without waiting: its commands still run. It may be
@@ -116,29 +135,26 @@ func (q *Queue) Release() { q.self().release() }
 func (q *Queue) Context() *Context { return q.self().ctx }
 
 // Device returns the device that runs the queue's commands.
-func (q *Queue) Device() *Device {
-	if q.self().obj == nil {
-		return nil
-	}
-	return q.inner.device
-}
+func (q *Queue) Device() *Device { return orZero(q).device }
 
 // Profiling reports whether the queue times its commands.
-func (q *Queue) Profiling() bool { return q.self().obj != nil && q.inner.profiling }
+func (q *Queue) Profiling() bool { return orZero(q).profiling }
 
 // OutOfOrder reports whether the device may reorder the queue's commands.
-func (q *Queue) OutOfOrder() bool { return q.self().obj != nil && q.inner.outOfOrder }
+func (q *Queue) OutOfOrder() bool { return orZero(q).outOfOrder }
 
 // Driver returns the functions of the queue's platform.
 func (q *Queue) Driver() api.Driver { return q.Context().Driver() }
 
-// Handle lends the driver's handle until Release, and is 0 afterwards. Commands
-// that are enqueued through it are not ordered against other queues.
-func (q *Queue) Handle() api.CommandQueue {
-	if !q.self().live() {
-		return 0
-	}
-	q.inner.mu.Lock()
-	defer q.inner.mu.Unlock()
-	return q.inner.handle
+// Handle returns the driver's handle, which is valid until Release, and is 0
+// afterwards. [Queue.Finish] waits for the commands that are enqueued through it.
+// They come after the queue's earlier commands, except those that wait for a user
+// event, and are not ordered against other queues. [Queue.Native] has no such gaps.
+func (q *Queue) Handle() (handle api.CommandQueue) {
+	_ = q.whileRetained(func(inner *engine.Queue) error {
+		q.id.Anchor(q.ctx)
+		handle = inner.Expose()
+		return nil
+	})
+	return handle
 }

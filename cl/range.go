@@ -37,8 +37,9 @@ func setDims(dst *[3]int, sizes []int) uint8 {
 }
 
 // Local sets the size of a work-group, which must divide the range in each
-// dimension. Without it the size is the one that the kernel requires, if any,
-// or else the driver's choice.
+// dimension. Without it the size is the one that the kernel requires, if any, or
+// else is chosen for you. A kernel that never asks about its work-group, nor for
+// the range's size, then runs at full speed over a range of any length.
 func (r NDRange) Local(sizes ...int) NDRange {
 	r.localDims = setDims(&r.local, sizes)
 	return r
@@ -112,8 +113,9 @@ func (s *shape) fitGroups(k *kernelLimits) error {
 		}
 		items = mulAdd(items, n, 0)
 	}
-	// NVIDIA's driver reports 256 for any kernel, and refuses only what it cannot run.
-	if items > k.MaxSize && (!k.nvidia || items > k.device.info().MaxWorkGroupSize) {
+	// Where the kernel's limit is understated, the driver refuses what it cannot run.
+	understated := k.quirks.UnderstatesGroupSize() || s.local == k.RequiredSize
+	if items > k.MaxSize && (!understated || items > k.device.info().MaxWorkGroupSize) {
 		return s.errGroupSize(k)
 	}
 	for i, n := range s.local {

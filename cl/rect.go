@@ -3,6 +3,11 @@ package cl
 import (
 	"cmp"
 	"math"
+	"unsafe"
+
+	"github.com/opencl/opencl/api"
+	"github.com/opencl/opencl/internal/engine"
+	"github.com/opencl/opencl/internal/staging"
 )
 
 // A Rect is a block of a 2D or 3D array, to be copied from one flat buffer or
@@ -35,6 +40,11 @@ func (p placement) shifted(offset int) placement {
 
 func (p placement) origin() [3]int {
 	return [3]int{p.first % p.rowPitch, p.first % p.slicePitch / p.rowPitch, p.first / p.slicePitch}
+}
+
+// use returns an access to the bytes from the block's first to its last.
+func (p placement) use(r *resource, d direction, region [3]int) use {
+	return r.useAt(d.access(p.end-p.first == region[0]*region[1]*region[2]), p.first, p.end-p.first)
 }
 
 // row returns where the block's i-th row starts, counting through its slices.
@@ -100,61 +110,79 @@ func (r *Rect) placeBoth(srcLen, dstLen, size int) (from, to placement, region [
 
 // ReadRect copies a block of the buffer, at r.From, to dst at r.To, and returns when it is there.
 func (b *Buffer[T]) ReadRect(q *Queue, dst []T, r Rect) error {
-	from, to, region, err := r.placeBoth(b.Len(), len(dst), sizeOf[T]())
-	if err := cmp.Or(q.usable(b.self(), "buffer"), err); err != nil {
-		return q.locate(err)
-	}
-	return q.moveRect(b.self(), &transfer{host: startOf(dst), size: to.end}, from, to, region)
+	return noEvent(b.moveRect(q, plain, toHost, dst, r))
 }
 
 // WriteRect copies a block of src, at r.From, to the buffer at r.To. When it
 // returns, src may be reused.
 func (b *Buffer[T]) WriteRect(q *Queue, src []T, r Rect) error {
-	from, to, region, err := r.placeBoth(len(src), b.Len(), sizeOf[T]())
-	if err := cmp.Or(q.usable(b.self(), "buffer"), err); err != nil {
-		return q.locate(err)
-	}
-	return q.moveRect(b.self(), &transfer{toDevice: true, host: startOf(src), size: from.end}, to, from, region)
+	return noEvent(b.moveRect(q, plain, toDevice, src, r))
 }
 
-func (q *Queue) moveRect(r *resource, t *transfer, device, host placement, region [3]int) error {
-	_, err := q.transfer(r, t, func(cmd *command, blocking bool) error {
-		call, enqueue := "clEnqueueReadBufferRect", cmd.q.drv.EnqueueReadBufferRect
-		if t.toDevice {
-			call, enqueue = "clEnqueueWriteBufferRect", cmd.q.drv.EnqueueWriteBufferRect
-		}
-		cmd.boxes = [3][3]int{device.shifted(r.obj.mem.offset).origin(), host.origin(), region}
-		return cmd.step(call, enqueue(cmd.q.handle, r.obj.mem.handle, blocking, &cmd.boxes[0], &cmd.boxes[1], &cmd.boxes[2],
-			device.rowPitch, device.slicePitch, host.rowPitch, host.slicePitch, t.host, cmd.wait, cmd.event()))
-	})
-	return err
+// ReadRectAsync starts a [Buffer.ReadRect] that runs after the given events. The
+// block of dst must not be touched until the event has completed.
+func (b *Buffer[T]) ReadRectAsync(q *Queue, dst []T, r Rect, after ...*Event) (*Event, error) {
+	return b.moveRect(q, async(after), toHost, dst, r)
+}
+
+// WriteRectAsync starts a [Buffer.WriteRect] that runs after the given events. The
+// block of src must not be changed until the event has completed.
+func (b *Buffer[T]) WriteRectAsync(q *Queue, src []T, r Rect, after ...*Event) (*Event, error) {
+	return b.moveRect(q, async(after), toDevice, src, r)
+}
+
+func (b *Buffer[T]) moveRect(q *Queue, f form, d direction, slice []T, r Rect) (*Event, error) {
+	from, to, region, err := r.placeBoth(pick(d, b.Len(), len(slice)), pick(d, len(slice), b.Len()), sizeOf[T]())
+	if err := cmp.Or(q.usable(b.self(), "buffer"), err); err != nil {
+		return nil, q.locate(err)
+	}
+	device, host := pick(d, from, to), pick(d, to, from)
+	mem, whole := b.span.Memory.Mem, device.shifted(b.span.Offset)
+	return q.transfer(f, &engine.Transfer{
+		Call: pick(d, "clEnqueueReadBufferRect", "clEnqueueWriteBufferRect"),
+		Host: staging.Block{Start: unsafe.Add(startOf(slice), host.first), Size: region, RowPitch: host.rowPitch, SlicePitch: host.slicePitch},
+		Move: func(s *engine.Step, piece staging.Block) error {
+			at := whole.shifted(piece.Origin[0] + piece.Origin[1]*whole.rowPitch + piece.Origin[2]*whole.slicePitch)
+			s.Boxes = [3][3]int{at.origin(), {}, piece.Size}
+			enqueue := pick(d, api.Driver.EnqueueReadBufferRect, api.Driver.EnqueueWriteBufferRect)
+			return s.Done(enqueue(s.Driver, s.Queue, mem, s.Blocking, &s.Boxes[0], &s.Boxes[1], &s.Boxes[2],
+				at.rowPitch, at.slicePitch, piece.RowPitch, piece.SlicePitch, piece.Start, s.Wait, s.Event()))
+		},
+	}, device.use(b.self(), d, region))
 }
 
 // CopyRect copies a block of src, at r.From, to b at r.To, on the device. The
 // two must not overlap. Like a launch, it does not wait.
 func (b *Buffer[T]) CopyRect(q *Queue, src *Buffer[T], r Rect) error {
-	from, to, region, err := r.placeBoth(src.Len(), b.Len(), sizeOf[T]())
+	return noEvent(b.copyRect(q, plain, src, r))
+}
+
+// CopyRectAsync is a [Buffer.CopyRect] that runs after the given events, and has its own.
+func (b *Buffer[T]) CopyRectAsync(q *Queue, src *Buffer[T], r Rect, after ...*Event) (*Event, error) {
+	return b.copyRect(q, async(after), src, r)
+}
+
+func (b *Buffer[T]) copyRect(q *Queue, f form, src *Buffer[T], r Rect) (*Event, error) {
+	inSrc, inDst, region, err := r.placeBoth(src.Len(), b.Len(), sizeOf[T]())
 	if err := cmp.Or(q.usable(b.self(), "buffer"), q.usable(src.self(), "source buffer"), err); err != nil {
-		return q.locate(err)
+		return nil, q.locate(err)
 	}
-	s, d := src.obj.mem, b.obj.mem
-	from, to = from.shifted(s.offset), to.shifted(d.offset)
-	shared := !r.empty() && sameAllocation(&src.resource, &b.resource)
+	srcMem, from, dstMem, to := src.span.Memory, inSrc.shifted(src.span.Offset), b.span.Memory, inDst.shifted(b.span.Offset)
+	shared := !r.empty() && src.span.SameAllocation(&b.span)
 	if shared && rowsOverlap(from, to, region) {
-		return q.locate(errOverlap)
+		return nil, q.locate(errOverlap)
 	}
-	return q.enqueue([]access{src.access(false), b.access(true)}, func(cmd *command) (err error) {
-		if r.empty() {
-			return nil
-		}
+	op := func(s *engine.Step) (err error) {
 		if shared && (from.rowPitch != to.rowPitch || from.slicePitch != to.slicePitch) { // which drivers refuse
 			for i := 0; err == nil && i < region[1]*region[2]; i++ {
-				err = cmd.copy(d.handle, to.row(i, region), s.handle, from.row(i, region), region[0])
+				err = s.Copy(dstMem, to.row(i, region), srcMem, from.row(i, region), region[0])
 			}
 			return err
 		}
-		cmd.boxes = [3][3]int{from.origin(), to.origin(), region}
-		return cmd.step("clEnqueueCopyBufferRect", cmd.q.drv.EnqueueCopyBufferRect(cmd.q.handle, s.handle, d.handle,
-			&cmd.boxes[0], &cmd.boxes[1], &cmd.boxes[2], from.rowPitch, from.slicePitch, to.rowPitch, to.slicePitch, cmd.wait, cmd.event()))
-	})
+		s.Boxes = [3][3]int{from.origin(), to.origin(), region}
+		return s.Done(s.Driver.EnqueueCopyBufferRect(s.Queue, srcMem.Mem, dstMem.Mem, &s.Boxes[0], &s.Boxes[1], &s.Boxes[2],
+			from.rowPitch, from.slicePitch, to.rowPitch, to.slicePitch, s.Wait, s.Event()))
+	}
+	return q.submit(f, command("clEnqueueCopyBufferRect", region[0]*region[1]*region[2], op),
+		inSrc.use(src.self(), toHost, region), inDst.use(b.self(), toDevice, region))
 }

@@ -7,7 +7,10 @@ import (
 )
 
 // A Sampler tells a kernel how to read an image. It is safe for concurrent use.
-type Sampler struct{ resource }
+type Sampler struct {
+	resource
+	_ [0]*Sampler // keeps a Go conversion from making it an Image
+}
 
 // A SamplerSpec describes a sampler. The zero value takes the nearest pixel, at
 // coordinates in pixels that are clamped to the edge.
@@ -45,18 +48,14 @@ func (c *Context) NewSampler(spec SamplerSpec) (*Sampler, error) {
 	if spec.Linear {
 		filter = api.FilterLinear
 	}
-	s, core := newStorage(), c.core
-	r, err := c.create(recipe{kind: "sampler", mem: s, build: func() (_ func(), err error) {
+	r, err := c.newResource(c.engine.NewSampler(c.describe(recipe{kind: "sampler"}), func() (api.Sampler, error) {
 		// Deprecated in 2.0, but its successor adds nothing that is used here.
-		s.sampler, err = core.drv.CreateSampler(core.handle, spec.Normalized, addressingModes[spec.Edge], filter)
-		// Not every driver keeps a sampler for the commands that use it.
-		release := func() { core.logFailure(core.drv.ReleaseSampler(s.sampler)) }
-		return func() { core.whenIdle(&s.history, release) }, err
-	}})
+		return c.drv.CreateSampler(c.handle, spec.Normalized, addressingModes[spec.Edge], filter)
+	}))
 	if err != nil {
 		return nil, err
 	}
-	return &Sampler{resource{ref: r}}, nil
+	return &Sampler{resource: r}, nil
 }
 
 func (s *Sampler) own() *resource {
@@ -70,10 +69,10 @@ func (*Sampler) argument() (ParamKind, reflect.Type) { return ParamSampler, nil 
 
 // Release gives the sampler up without waiting: commands that use it still run.
 // It may be called more than once, on nil, and during other calls.
-func (s *Sampler) Release() { s.own().release() }
+func (s *Sampler) Release() { s.own().span.Release() }
 
 // Driver returns the functions of the sampler's platform.
 func (s *Sampler) Driver() api.Driver { return s.own().ctx.Driver() }
 
-// Handle lends the driver's handle until Release, and is 0 afterwards.
-func (s *Sampler) Handle() api.Sampler { return s.own().lend().sampler }
+// Handle is like [Buffer.Handle].
+func (s *Sampler) Handle() api.Sampler { return s.own().expose().Sampler }

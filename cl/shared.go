@@ -23,8 +23,8 @@ func Shared[K comparable, V any](c *Context, key K, build func() (V, error)) (V,
 				}
 			}()
 			value, err := build()
-			if object, ok := any(value).(interface{ self() *ref }); ok && object.self().obj != nil {
-				object.self().unreported()
+			if object, ok := any(value).(interface{ self() *ref }); ok && object.self().ctx != nil {
+				object.self().id.Unreported()
 			}
 			kept = err == nil
 			return value, err

@@ -38,8 +38,15 @@ func TestMain(m *testing.M) {
 }
 
 // newFake returns a fake driver that can run the suite's kernels. When the test
-// ends it must have seen no leak and no misuse.
+// ends it must have seen no leak, no misuse and no user event.
 func newFake(t testing.TB, platforms ...cltest.Platform) *cltest.Driver {
+	if len(platforms) == 0 {
+		platforms = append(platforms, cltest.Default())
+	}
+	platforms = slices.Clone(platforms)
+	for i := range platforms {
+		platforms[i].RejectsUserEvents = true
+	}
 	fake := cltest.New(platforms...)
 	t.Cleanup(func() {
 		if err := fake.Check(); err != nil {
@@ -158,13 +165,6 @@ func suiteKernel(t testing.TB, c *cl.Context, name string) *cl.Kernel {
 func needSignatures(t *testing.T, k *cl.Kernel) {
 	if k.Signature().Params[0].Kind == cl.ParamUnknown {
 		t.Skip("the driver gives no signatures")
-	}
-}
-
-// needGates ends a test that holds commands back with a user event, where the driver cannot.
-func needGates(t *testing.T, c *cl.Context) {
-	if on(c, "Oclgrind") {
-		t.Skip("Oclgrind hangs on a flush behind a pending user event")
 	}
 }
 

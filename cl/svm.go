@@ -12,12 +12,12 @@ import (
 // safe for concurrent use.
 type SVM[T any] struct {
 	resource
-	n    int
+	_    [0]*T // keeps a Go conversion from changing T
 	fine bool
 }
 
 // NewSVM returns n zeros in coarse-grained shared memory, which the host
-// reaches through [SVM.Map].
+// reaches through [SVM.Map] and transfers.
 func NewSVM[T any](c *Context, n int, opts ...MemoryOption) (*SVM[T], error) {
 	return newSVM[T](c, n, mergeOptions(opts), false)
 }
@@ -34,64 +34,39 @@ func newSVM[T any](c *Context, n int, o MemoryOption, fine bool) (*SVM[T], error
 	if err != nil {
 		return nil, err
 	}
-	feature, needs, flags := "shared virtual memory", api.DeviceSVMCoarseGrainBuffer, api.MemReadWrite
+	feature, needs := "shared virtual memory", api.DeviceSVMCoarseGrainBuffer
 	if fine {
-		feature, needs, flags = "fine-grained "+feature, api.DeviceSVMFineGrainBuffer, flags|api.MemSVMFineGrainBuffer
+		feature, needs = "fine-grained "+feature, api.DeviceSVMFineGrainBuffer
 	}
 	if err := c.require(feature, func(d *Device) bool { return d.info().SVM&needs != 0 }); err != nil {
 		return nil, err
 	}
-	if err := c.checkAllocation(size); err != nil {
-		return nil, err
-	}
-	s, core, blank := newStorage(), c.core, o.blank(size)
-	r, err := c.create(recipe{kind: "SVM allocation", tag: o.tag, size: size, mem: s, sliced: fine, build: func() (_ func(), err error) {
-		if s.svm, err = core.drv.SVMAlloc(core.handle, flags, max(size, 1), 0); err != nil {
-			return nil, err
-		}
-		if fine {
-			clear(unsafe.Slice((*byte)(s.svm), blank))
-			blank = 0
-		}
-		// Unlike a memory object's release, this does not wait for commands.
-		free := func() { core.logFailure(core.drv.SVMFree(core.handle, s.svm)) }
-		return func() {
-			core.pinned.remove(s.svm)
-			core.whenIdle(&s.history, free)
-		}, nil
-	}})
+	described := c.describe(recipe{kind: "SVM allocation", tag: o.tag, size: size, sliced: fine})
+	r, err := c.newResource(c.engine.NewSVM(described, fine, !o.noZero))
 	if err != nil {
 		return nil, err
 	}
-	if fine {
-		c.pinned.add(pinnedRange{uintptr(s.svm), size, r.obj, r.gen})
-	}
-	return &SVM[T]{resource{r, blank}, n, fine}, nil
-}
-
-// checkAllocation refuses a size that the driver would refuse with no reason given.
-func (c *Context) checkAllocation(size int) error {
-	for _, d := range c.devices {
-		if limit := d.info().MaxAllocation; limit > 0 && int64(size) > limit {
-			return c.locate(invalidf("%d bytes are more than the %d that %s allocates at once", size, limit, d.Name()))
-		}
-	}
-	return nil
+	return &SVM[T]{resource: r, fine: fine}, nil
 }
 
 // Map waits for the commands that use the memory, and maps all of it.
 func (s *SVM[T]) Map(q *Queue, mode MapMode) (*Mapping[T], error) {
-	return mapElements[T](q, s.self(), mode, 0, s.Len(), s.Len())
+	return s.MapAt(q, mode, 0, s.Len())
+}
+
+// MapAt is [SVM.Map] for n elements from offset.
+func (s *SVM[T]) MapAt(q *Queue, mode MapMode, offset, n int) (*Mapping[T], error) {
+	return mapElements[T](q, s.self(), mode, offset, n)
 }
 
 // Data returns fine-grained memory as a slice, in which a kernel's writes show
 // once it has been waited for. The slice must not be used after Release or
 // Close. Data returns nil for coarse-grained or released memory.
 func (s *SVM[T]) Data() []T {
-	if !s.self().live() || !s.fine {
+	if !s.self().span.Live() || !s.fine {
 		return nil
 	}
-	return unsafe.Slice((*T)(s.obj.mem.svm), s.n)
+	return unsafe.Slice((*T)(s.span.Memory.SVM), s.Len())
 }
 
 func (s *SVM[T]) self() *resource {
@@ -104,19 +79,15 @@ func (s *SVM[T]) self() *resource {
 func (*SVM[T]) argument() (ParamKind, reflect.Type) { return ParamBuffer, reflect.TypeFor[T]() }
 
 // Len returns the number of elements.
-func (s *SVM[T]) Len() int {
-	if s == nil {
-		return 0
-	}
-	return s.n
-}
+func (s *SVM[T]) Len() int { return lengthOf[T](s.self()) }
 
 // Release frees the memory once the commands that use it have ended. It may be
 // called more than once, on nil, and during other calls.
-func (s *SVM[T]) Release() { s.self().release() }
+func (s *SVM[T]) Release() { s.self().span.Release() }
 
 // Driver returns the functions of the memory's platform.
 func (s *SVM[T]) Driver() api.Driver { return s.self().ctx.Driver() }
 
-// Handle lends the memory's address until Release, and is nil afterwards.
-func (s *SVM[T]) Handle() unsafe.Pointer { return s.self().lend().svm }
+// Handle returns the memory's address, which is valid until Release, and is nil
+// afterwards. From now on the garbage collector leaves the memory alone.
+func (s *SVM[T]) Handle() unsafe.Pointer { return s.self().expose().SVM }

@@ -1,11 +1,10 @@
 package cl
 
 import (
-	"context"
 	"runtime"
-	"unsafe"
 
-	"github.com/opencl/opencl/api"
+	"github.com/opencl/opencl/internal/engine"
+	"github.com/opencl/opencl/internal/staging"
 )
 
 // Read copies the first len(dst) elements to dst, and returns when they are there.
@@ -16,14 +15,12 @@ func (b *Buffer[T]) Write(q *Queue, src []T) error { return b.WriteAt(q, src, 0)
 
 // ReadAt is [Buffer.Read] from an offset, in elements.
 func (b *Buffer[T]) ReadAt(q *Queue, dst []T, offset int) error {
-	_, err := b.move(q, dst, offset, &transfer{})
-	return err
+	return noEvent(moveElements(q, plain, toHost, b.self(), dst, offset))
 }
 
 // WriteAt is [Buffer.Write] at an offset, in elements.
 func (b *Buffer[T]) WriteAt(q *Queue, src []T, offset int) error {
-	_, err := b.move(q, src, offset, &transfer{toDevice: true})
-	return err
+	return noEvent(moveElements(q, plain, toDevice, b.self(), src, offset))
 }
 
 // ReadAsync starts a [Buffer.Read] that runs after the given events. dst must
@@ -40,157 +37,82 @@ func (b *Buffer[T]) WriteAsync(q *Queue, src []T, after ...*Event) (*Event, erro
 
 // ReadAtAsync is [Buffer.ReadAsync] from an offset, in elements.
 func (b *Buffer[T]) ReadAtAsync(q *Queue, dst []T, offset int, after ...*Event) (*Event, error) {
-	return b.move(q, dst, offset, &transfer{async: true, after: after})
+	return moveElements(q, async(after), toHost, b.self(), dst, offset)
 }
 
 // WriteAtAsync is [Buffer.WriteAsync] at an offset, in elements.
 func (b *Buffer[T]) WriteAtAsync(q *Queue, src []T, offset int, after ...*Event) (*Event, error) {
-	return b.move(q, src, offset, &transfer{toDevice: true, async: true, after: after})
+	return moveElements(q, async(after), toDevice, b.self(), src, offset)
 }
 
-func (b *Buffer[T]) move(q *Queue, host []T, offset int, t *transfer) (*Event, error) {
-	r := b.self()
+// A direction is the way that a transfer goes.
+type direction bool
+
+const (
+	toHost   direction = false
+	toDevice direction = true
+)
+
+// pick returns the one of two things that goes with the direction.
+func pick[T any](d direction, forRead, forWrite T) T {
+	if d == toDevice {
+		return forWrite
+	}
+	return forRead
+}
+
+// access returns what a transfer does to a range of device memory, all of which it may cover.
+func (d direction) access(covers bool) engine.Access {
+	return pick(d, engine.Reads, writing(covers))
+}
+
+// writing returns the access of a command that writes all of a range, or only some of it.
+func writing(all bool) engine.Access {
+	if all {
+		return engine.Replaces
+	}
+	return engine.Writes
+}
+
+// moveElements runs a transfer of a buffer or of SVM.
+func moveElements[T any](q *Queue, f form, d direction, r *resource, host []T, offset int) (*Event, error) {
 	if err := q.usable(r, "buffer"); err != nil {
 		return nil, err
 	}
-	if err := checkSpan(t.verb(), offset, len(host), b.n); err != nil {
+	if err := checkSpan(pick(d, "read", "write"), offset, len(host), lengthOf[T](r)); err != nil {
 		return nil, q.locate(err)
 	}
-	mem := r.obj.mem
-	t.host, t.size, t.whole = startOf(host), len(host)*sizeOf[T](), len(host) == b.n && mem == mem.root
-	t.linear = span{mem.handle, mem.offset + offset*sizeOf[T](), t.size, t.host, t.toDevice}
-	return q.transfer(r, t, func(cmd *command, blocking bool) error { return cmd.move(t.linear, blocking) })
-}
-
-// A span is a run of bytes in a buffer and its place on the host.
-type span struct {
-	mem          api.Mem
-	offset, size int
-	host         unsafe.Pointer
-	toDevice     bool
-}
-
-func (s span) call() string {
-	if s.toDevice {
-		return "clEnqueueWriteBuffer"
+	call, size := pick(d, "clEnqueueReadBuffer", "clEnqueueWriteBuffer"), len(host)*sizeOf[T]()
+	if r.span.Memory.SVM != nil {
+		call = "clEnqueueSVMMemcpy"
 	}
-	return "clEnqueueReadBuffer"
+	t := &engine.Transfer{Call: call, Host: staging.Packed(startOf(host), [3]int{size, 1, 1})}
+	return q.transfer(f, t, r.useAt(d.access(true), offset*sizeOf[T](), size))
 }
 
-func (q *queue) move(s span, blocking bool, wait []api.Event, event *api.Event) error {
-	if s.toDevice {
-		return q.drv.EnqueueWriteBuffer(q.handle, s.mem, blocking, s.offset, s.size, s.host, wait, event)
-	}
-	return q.drv.EnqueueReadBuffer(q.handle, s.mem, blocking, s.offset, s.size, s.host, wait, event)
-}
-
-func (cmd *command) move(s span, blocking bool) error {
-	return cmd.step(s.call(), cmd.q.move(s, blocking, cmd.wait, cmd.event()))
-}
-
-// A transfer is any copy between the host and the device: of a buffer, a
-// rectangle or an image, blocking or not.
-type transfer struct {
-	toDevice bool
-	async    bool
-	after    []*Event
-	host     unsafe.Pointer
-	size     int
-	whole    bool // it covers all of the allocation
-	linear   span // set if it can be staged
-}
-
-func (t *transfer) verb() string {
-	if t.toDevice {
-		return "write"
-	}
-	return "read"
-}
-
-// transfer runs t, whose one step is issue. Only an async one gives an event.
-func (q *Queue) transfer(r *resource, t *transfer, issue func(cmd *command, blocking bool) error) (*Event, error) {
-	uses := []access{r.access(t.toDevice && t.size > 0)}
-	uses[0].whole = t.whole && t.toDevice && len(t.after) == 0
-	if t.size == 0 {
-		if t.async {
-			return q.async(uses, t.after, noSteps)
-		}
-		return nil, q.enqueue(uses, noSteps)
-	}
-	c := q.inner.ctx
-	pinned := c.pinned.hold(t.host)
-	if pinned != nil {
-		defer pinned.drop()
-	}
-	staged := pinned == nil && t.linear.size > 0 && c.staging.wants(q.inner, t)
-	cmd, err := q.beginTransfer(uses, t, staged)
-	if err != nil {
+// transfer gives the engine a transfer whose use has been checked.
+func (q *Queue) transfer(f form, t *engine.Transfer, u use) (_ *Event, err error) {
+	if t.After, err = appendWaitList(nil, f.after); err != nil {
 		return nil, q.locate(err)
 	}
-	switch {
-	case staged && cmd.unblocked():
-		return q.endStaged(cmd, uses, t)
-	case !t.async && (cmd.unblocked() || cmd.soonUnblocked()):
-		timer := cmd.q.startTimer()
-		if err = issue(cmd, true); err == nil {
-			timer.stop(cmd.q)
-			cmd.caughtUp()
-		}
-		_, err = cmd.end(uses, err)
-		return nil, q.locate(err)
-	}
-
-	// The wait may be long, or depend on the user, so it happens with the queue unlocked.
-	cmd.lend(t.host)
-	if err = issue(cmd, false); err == nil && pinned != nil {
-		pinned.holdAgain()
-		cmd.last.lent = pinned
-	}
-	if t.async {
-		return q.endAsync(cmd, uses, err)
-	}
-	return nil, q.locate(cmd.endAndWait(uses, err))
+	t.Use, t.Async = u.Use, f.async
+	defer runtime.KeepAlive(u.of)
+	return q.result(q.inner.Transfer(t))
 }
 
-func noSteps(*command) error { return nil }
+// Staging says when transfers of ordinary slices go through pinned memory. A
+// discrete GPU can copy only from and to that, and its driver does the extra copy
+// on one thread. The library does it on several, and for many transfers at once.
+type Staging int
 
-// beginTransfer is begin, but first waits out the commands ahead where that
-// pays: staging needs the queue to itself, and a driver that spins would do so
-// for all of that time.
-func (q *Queue) beginTransfer(uses []access, t *transfer, staged bool) (*command, error) {
-	if staged && t.async {
-		q.inner.sweep()
-	}
-	cmd, err := q.begin(uses, t.after)
-	if err != nil || t.async || cmd.unblocked() || cmd.q.ctx.gates.Load() > 0 {
-		return cmd, err
-	}
-	if !staged && (!cmd.q.spins || cmd.soonUnblocked()) {
-		return cmd, nil
-	}
-	inner, timer := cmd.q, cmd.q.startTimer()
-	if err := cmd.endAndWait(nil, cmd.marker()); err != nil {
-		return nil, err
-	}
-	inner.mu.Lock()
-	timer.stop(inner)
-	inner.mu.Unlock()
-	runtime.KeepAlive(q)
-	return q.begin(uses, nil)
-}
+const (
+	// StagingAuto stages transfers on discrete GPUs, where that pays. It is the default.
+	StagingAuto = Staging(staging.Auto)
+	// StagingOff leaves all transfers to the driver.
+	StagingOff = Staging(staging.Off)
+	// StagingAlways stages transfers of any size on any device, for tests and measurements.
+	StagingAlways = Staging(staging.Always)
+)
 
-func (cmd *command) soonUnblocked() bool {
-	return cmd.q.spins && !cmd.q.outOfOrder && len(cmd.wait) == 0 && cmd.q.quick()
-}
-
-// endAndWait is end for a blocking command whose last step has an event.
-func (cmd *command) endAndWait(uses []access, err error) error {
-	if err == nil {
-		cmd.last.reported.Store(true) // its error is the caller's, not a later Finish's
-	}
-	e, err := cmd.end(uses, err)
-	if err != nil {
-		return err
-	}
-	return e.wait(context.Background())
-}
+// WithStaging changes when transfers are staged.
+func WithStaging(s Staging) Option { return func(c *config) { c.staging = s } }

@@ -150,6 +150,7 @@ func Default() Platform {
 func Apple() Platform {
 	return Platform{
 		Name: "Apple", Vendor: "Apple", Version: "1.2",
+		FillNeedsEvent: true, DefersWrites: true, ProfilesInTicks: true,
 		Devices: []Device{
 			{Name: "Apple M1", Type: api.DeviceTypeCPU, UnifiedMemory: true, Images: true, Extensions: []string{appleGLSharing, fp64}},
 			{Name: "Apple M1", Type: api.DeviceTypeGPU, UnifiedMemory: true, Images: true, Extensions: []string{appleGLSharing}},
@@ -228,7 +229,7 @@ func TwinNVIDIA() Platform {
 // marker or barrier with a wait list and no argument information, and makes
 // images by clCreateImage2D and clCreateImage3D only.
 func OpenCL11() Platform {
-	return Platform{Name: "cltest 1.1", Vendor: "cltest", Version: "1.1", Devices: []Device{
+	return Platform{Name: "cltest 1.1", Vendor: "cltest", Version: "1.1", DefersWrites: true, Devices: []Device{
 		{Name: "Old GPU", Images: true, OutOfOrder: true},
 	}}
 }

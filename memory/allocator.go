@@ -46,6 +46,8 @@ type Config struct {
 	MaxBlock int
 	// Boundary keeps requests of up to this size from getting a larger block.
 	Boundary int
+	// ExactSizes keeps all requests from getting a larger block.
+	ExactSizes bool
 	// Logger receives each allocation, unreference and free at debug level.
 	Logger *slog.Logger
 }
@@ -109,7 +111,9 @@ func (a *Allocator[H]) Alloc(size int, tag string) (*Block[H], error) {
 	want := key{tag, max(size, minBlock)}
 
 	slack := want.size
-	if want.size <= a.cfg.Boundary {
+	if a.cfg.ExactSizes {
+		slack = 0
+	} else if want.size <= a.cfg.Boundary {
 		slack = min(slack, a.cfg.Boundary-want.size)
 	}
 
@@ -201,7 +205,7 @@ func (a *Allocator[H]) recycle(b *Block[H]) {
 	b.live = false
 	a.stats.Blocks--
 	a.stats.Current -= int64(b.size)
-	if a.closed || int64(b.size) > a.cfg.MaxCached {
+	if a.closed || b.discarded.Load() || int64(b.size) > a.cfg.MaxCached {
 		a.cache.forget(b)
 		a.free(b)
 		return

@@ -11,7 +11,8 @@ type Block[H any] struct {
 	key
 	// shared counts the references beyond the first, so that a sole holder
 	// needs no atomic write.
-	shared atomic.Int64
+	shared    atomic.Int64
+	discarded atomic.Bool
 
 	// The rest is guarded by owner.mu.
 	live   bool
@@ -45,4 +46,11 @@ func (b *Block[H]) Unref() {
 			return
 		}
 	}
+}
+
+// Discard is [Block.Unref] for a block that must not be used again: with its last
+// reference it is freed, and not cached.
+func (b *Block[H]) Discard() {
+	b.discarded.Store(true)
+	b.Unref()
 }

@@ -1,6 +1,6 @@
 //go:build !linux
 
-package cl
+package engine
 
 import "time"
 

@@ -1,0 +1,139 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/opencl/opencl/internal/staging"
+)
+
+// A Transfer is any copy between the host and the device: of bytes, of a
+// rectangle or of pixels, blocking or not.
+type Transfer struct {
+	Call  string
+	Use   Use           // it goes to the device if this writes
+	Host  staging.Block // all of it, as it lies on the host
+	After []*Event
+	Async bool
+	// Move makes the driver's call for all of Host, or for a piece of it that lies
+	// somewhere else. If it is nil, the bytes of Use are moved as they are.
+	Move func(s *Step, piece staging.Block) error
+
+	cmd  Command
+	uses [1]Use
+}
+
+func (t *Transfer) toDevice() bool { return t.Use.has(writes) }
+
+func (t *Transfer) move(s *Step, piece staging.Block) error {
+	if t.Move != nil {
+		return t.Move(s, piece)
+	}
+	return s.Move(t.Use.mem, t.Use.offset+piece.Origin[0], piece.Size[0], piece.Start, t.toDevice())
+}
+
+// Send makes a Transfer the Op of its own command.
+func (t *Transfer) Send(s *Step, _ []Use) error { return t.move(s, t.Host) }
+
+// Transfer runs t, which it keeps. Only an async one gives an event.
+func (q *Queue) Transfer(t *Transfer) (e *Event, err error) {
+	size, c := t.Host.Bytes(), &t.cmd
+	t.uses[0] = t.Use
+	*c = Command{Call: t.Call, Bytes: size, Uses: t.uses[:], After: t.After, Op: Nothing, Evented: t.Async}
+	if size == 0 {
+		return q.Submit(c)
+	}
+	c.Op, c.lent, c.toHost = t, t.Host.Start, !t.toDevice()
+	host := q.ctx.host.borrow(t.Host.Start)
+	if host == nil {
+		return q.transferPageable(t)
+	}
+	if e, err = q.transferDirectly(t); e == nil {
+		host.giveBack()
+	} else {
+		host.giveBackAfter(e)
+	}
+	return e, err
+}
+
+// transferDirectly gives the driver the host memory as it is.
+func (q *Queue) transferDirectly(t *Transfer) (*Event, error) {
+	if t.Async {
+		return q.Submit(&t.cmd)
+	}
+	t.cmd.blocking = true
+	return nil, q.run(&t.cmd)
+}
+
+// transferPageable runs a transfer of ordinary memory, through pinned memory if that pays.
+func (q *Queue) transferPageable(t *Transfer) (*Event, error) {
+	stager := q.ctx.stager
+	// In the background a transfer would have no times, and raw commands could pass it.
+	if !stager.Serves(q.device.Discrete) || t.Use.mem.Address != 0 || t.Async && (q.profiling && q.tracer == nil || q.raw.Load() > 0) {
+		return q.transferDirectly(t)
+	}
+	if err := q.id.Retain(); err != nil { // keeps the pinned memory from being freed
+		return nil, err
+	}
+	defer q.id.Drop()
+	if !t.Async {
+		stager.Arrive()
+		defer stager.Depart()
+	}
+	switch stager.Route(t.Host.Bytes(), t.Async) {
+	case staging.Lanes:
+		t.cmd.turn, t.cmd.background = t.stage, t.Async
+		if t.Async {
+			return q.Submit(&t.cmd)
+		}
+		return nil, q.run(&t.cmd)
+	case staging.Slot:
+		used, err := stager.CopyWhole(t.Host, t.toDevice(), func(slot staging.Block) error {
+			t.Host = slot
+			t.cmd.lent = nil
+			return q.run(&t.cmd)
+		})
+		if used {
+			return nil, err
+		}
+	}
+	return q.transferDirectly(t)
+}
+
+// stage is the turn of a transfer that goes piece by piece through pinned memory.
+// The pieces have a queue of their own, so they overlap with kernels.
+func (t *Transfer) stage(n *held) (err error) {
+	q, direction := n.q, downloads
+	if t.toDevice() {
+		direction = uploads
+	}
+	copier, err := q.ctx.privateQueue(q.device, direction)
+	if err != nil {
+		return err
+	}
+	if err := n.awaitSent(); err != nil {
+		return err
+	}
+	if q.tracer != nil {
+		trace := q.startTrace(&n.Command)
+		defer func() { q.endTrace(trace, nil, err) }()
+	}
+	return q.ctx.stager.Copy(t.Host, t.toDevice(), func(piece staging.Block) (staging.Pending, error) {
+		copier.mu.Lock()
+		defer copier.mu.Unlock()
+		op := OpFunc(func(s *Step) error { return t.move(s, piece) })
+		e, err := copier.issue(&Command{Call: t.Call, Op: op, Evented: true, toHost: true}, nil)
+		if err != nil {
+			return nil, err
+		}
+		e.reported.Store(true)
+		return e.awaitPiece, nil
+	})
+}
+
+// awaitPiece waits for a piece, which has most often arrived by the time that it is needed.
+func (e *Event) awaitPiece() error {
+	if e.Status() > 0 {
+		_ = e.await(context.Background())
+	}
+	return e.err
+}

@@ -1,0 +1,156 @@
+package engine
+
+import (
+	"context"
+	"time"
+)
+
+// A lone waiter waits in the driver itself. All others park on their events'
+// channels, and one goroutine a queue, the watcher, ends those events. So ten
+// thousand waiters need two threads.
+//
+// The driver's callbacks would do the watcher's job at a price: after the first,
+// NVIDIA's driver keeps a core busy for good, and Wine has none.
+
+// await waits until the event has ended. It returns an error only if ctx ends first.
+func (e *Event) await(ctx context.Context) error {
+	// A wait in the driver cannot be cancelled, but polling can.
+	if q := e.q; q != nil && (q.spins || ctx.Done() == nil) && e.retain() {
+		lone := q.enterDriver()
+		var err error
+		if lone {
+			err = e.waitInDriver(ctx)
+			q.leaveDriver()
+		}
+		if e.drop(); lone && err == nil {
+			e.conclude()
+		}
+	}
+	if e.hasEnded() {
+		return nil
+	}
+	select {
+	case <-e.Done():
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// enterDriver takes the right to wait in the driver, unless others are waiting.
+func (q *Queue) enterDriver() bool {
+	return !q.timeline.watching.Load() && q.inDriver.CompareAndSwap(false, true)
+}
+
+func (q *Queue) leaveDriver() {
+	if q.inDriver.Store(false); q.timeline.watching.Load() {
+		select {
+		case q.timeline.driverLeft <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// waitInDriver returns when a retained event's command is over.
+func (e *Event) waitInDriver(ctx context.Context) error {
+	if e.flush() == nil && e.q.spins {
+		return e.poll(ctx)
+	}
+	err := e.q.drv.WaitForEvents(e.handles)
+	if err == nil {
+		e.synced.Store(true)
+		return nil
+	}
+	e.mu.Lock()
+	e.waitErr = err
+	e.mu.Unlock()
+	e.suspect.Store(true)
+	return e.poll(ctx) // if it was the wait that failed, the command lives on
+}
+
+func (e *Event) poll(ctx context.Context) error {
+	for nap := (napper{start: time.Now()}); !e.over(); nap.spinOrSleep() {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sleepThroughBacklog spares a lone caller's blocking call from spinning behind long work.
+func (q *Queue) sleepThroughBacklog() {
+	var e *Event
+	q.mu.Lock()
+	timer := q.startTimer()
+	if q.worthSleeping() && !q.destroyed && q.held == 0 && !q.outOfOrder && !q.inDriver.Load() && !q.timeline.watching.Load() {
+		e, _ = q.cover() // without it, the call gets an event of its own
+	}
+	q.mu.Unlock()
+	if e != nil {
+		_ = e.await(context.Background())
+		timer.stop(q)
+	}
+}
+
+// watch has the watcher end a sent event.
+func (q *Queue) watch(e *Event) {
+	if !e.retain() {
+		return
+	}
+	defer e.drop()
+	t := &q.timeline
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.wanted = max(t.wanted, e.seq); !t.watching.Swap(true) {
+		q.users.Go(q.runWatcher)
+	}
+}
+
+// nextToWatch returns the oldest pending event and the last wanted command, or
+// ends the watcher's job.
+func (t *timeline) nextToWatch() (*Event, uint64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.pending) == 0 || t.pending[0].seq > t.wanted {
+		t.watching.Store(false)
+		return nil, 0
+	}
+	return t.pending[0], t.wanted
+}
+
+func (q *Queue) runWatcher() {
+	t := &q.timeline
+	var last *Event
+	var lastWanted uint64
+	var nap napper
+	for {
+		oldest, wanted := t.nextToWatch()
+		if oldest == nil {
+			return
+		}
+		if oldest != last || q.outOfOrder && wanted != lastWanted {
+			last, lastWanted, nap = oldest, wanted, napper{start: time.Now()}
+		}
+		// Out of order any command may be the next to end, so all are polled.
+		polls := q.flushTo(wanted) == nil && (q.spins || q.outOfOrder)
+		if !polls && q.inDriver.CompareAndSwap(false, true) {
+			if oldest.retain() {
+				_ = oldest.waitInDriver(context.Background())
+				oldest.drop()
+			}
+			q.inDriver.Store(false)
+		}
+		switch q.sweep(); {
+		case oldest.hasEnded():
+		case q.spins:
+			nap.spinOrSleep()
+		case polls:
+			nap.sleep()
+		default: // a lone waiter got there first, and may be waiting for a later command
+			select {
+			case <-t.driverLeft:
+			case <-time.After(nap.length()):
+			}
+		}
+	}
+}
