@@ -53,7 +53,7 @@ func (g group) inChild() []row {
 }
 
 // programs are the roles in which this binary stands for a user's program.
-var programs = map[string]func() error{"first-result": firstResult, "open": timeOpen, "first-jobs": runFirstJobs}
+var programs = map[string]func() error{"first-result": firstResult, "build-and-exit": buildAndExit, "open": timeOpen, "first-jobs": runFirstJobs}
 
 // play is the main function of a child.
 func play(role string) error {

@@ -45,6 +45,7 @@ var groups = []group{
 	{"pool/cycle", poolCycle},
 	{"wait", longWaits},
 	{"build", warmBuild},
+	{"build/cold", coldBuilds},
 	{"start", processStart},
 	{"stream", stream},
 	{"rest/memory", otherMemory},

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -189,10 +190,19 @@ func (p *Program) requireLinked() error {
 	if i < 0 {
 		return nil
 	}
-	p.Release()
-	log := fmt.Sprintf("error: kernel %s calls a function that is not defined", p.kernels[i].Name)
-	if len(p.units) == 1 && len(p.units[0].declarations().Undefined) > 0 {
-		log += "; these have no body: " + strings.Join(p.units[0].declarations().Undefined, ", ")
+	// It also refuses a kernel that needs something it does not implement. That
+	// is no fault of the program, whose other kernels can run.
+	hasBody := map[string]bool{}
+	for _, u := range p.units {
+		taken, _ := p.prober(u, 0).conditionals() // without them, fewer functions are seen
+		for name, defined := range u.Declarations(taken).Functions {
+			hasBody[name] = hasBody[name] || defined
+		}
 	}
+	if maps.DeleteFunc(hasBody, func(_ string, defined bool) bool { return defined }); len(hasBody) == 0 {
+		return nil
+	}
+	p.Release()
+	log := fmt.Sprintf("error: kernel %s calls an undefined function; these have no body: %s", p.kernels[i].Name, strings.Join(slices.Sorted(maps.Keys(hasBody)), ", "))
 	return &clerrors.BuildError{Device: p.target.Devices[0].Name, Log: log, Err: clerrors.BuildProgramFailure}
 }

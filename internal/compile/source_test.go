@@ -228,11 +228,15 @@ func TestFlagsGiveTheProgramOrAnError(t *testing.T) {
 
 func TestUndefinedFunctionIsABuildError(t *testing.T) {
 	c := testcl.Open(t)
-	const src = "int missing(int);\nkernel void k(global int *x) { *x = missing(*x); }"
-	_, err := c.Build(src)
-	if failure := new(cl.BuildError); !errors.As(err, &failure) || !strings.Contains(failure.Log, "missing") {
-		t.Errorf("got %+v", err)
+	const declaration, start = "int missing(int);\n", "kernel void k(global int *x) {\n"
+	for _, head := range []string{declaration + start, start + declaration} {
+		_, err := c.Build(head + "*x = missing(*x); }")
+		if failure := new(cl.BuildError); !errors.As(err, &failure) || !strings.Contains(failure.Log, "missing") {
+			t.Errorf("got %+v", err)
+		}
 	}
+	// Oclgrind cannot run the rotation, which is no reason to refuse the other kernel.
+	check(t, errOf(c.BuildKernel("kernel void turn(global uint *x) { *x = *x << 5 | *x >> 27; }\n"+start+"}", "k")))
 }
 
 func TestOptionsAreSpacedAsAppleNeeds(t *testing.T) {

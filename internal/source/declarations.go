@@ -13,8 +13,9 @@ import (
 type Declarations struct {
 	Types   map[string]*Type    // by names such as "real" and "struct point"
 	Kernels map[string][]Member // the parameters of each
-	// Undefined lists the functions that are declared and have no body.
-	Undefined []string
+	// Functions has true for those with a body, and false for those that are only
+	// declared, at file scope or in a body.
+	Functions map[string]bool
 	// NeedsFP64 says that the source enables cl_khr_fp64 and uses double,
 	// whatever the device.
 	NeedsFP64 bool
@@ -60,7 +61,7 @@ func (p Prepared) Conditionals() (text string, macros []string) {
 func (p Prepared) Declarations(taken []bool) *Declarations {
 	flags, _ := parseFlags(p.Flags) // Prepare wrote them
 	f, in := p.reading(), newInliner(flags.defines, p.environment)
-	d := &Declarations{Types: map[string]*Type{}, Kernels: map[string][]Member{}, file: f, macros: in.macros}
+	d := &Declarations{Types: map[string]*Type{}, Kernels: map[string][]Member{}, Functions: map[string]bool{}, file: f, macros: in.macros}
 	d.outline = p.Text == p.inlined && !p.unmodelled
 	for guard := range strings.FieldsSeq(p.guards) {
 		if _, touched := in.macros[guard]; !touched {

@@ -130,7 +130,6 @@ func (p *parser) attributes() {
 
 func (d *Declarations) read(tokens []token) {
 	p := &parser{Declarations: d, tokens: tokens}
-	defined := map[string]bool{}
 	for len(p.tokens) > 0 {
 		if p.accept(gap) || p.accept(";") {
 			continue
@@ -146,10 +145,9 @@ func (d *Declarations) read(tokens []token) {
 					m.Type = &Type{}
 				}
 				d.Types[m.Name], d.RenamesOpaque = m.Type, d.RenamesOpaque || IsOpaque(m.Type.Name)
-			case m.Type.Kind == function && p.peek() != "{":
-				d.Undefined = append(d.Undefined, m.Name)
-			case m.Type.Kind == function:
-				if defined[m.Name] = true; slices.Contains(base.Qualifiers, "kernel") && params != nil {
+			case params != nil:
+				d.Functions[m.Name] = d.Functions[m.Name] || p.peek() == "{"
+				if p.peek() == "{" && slices.Contains(base.Qualifiers, "kernel") {
 					d.Kernels[m.Name] = params.parameters()
 				}
 			}
@@ -158,17 +156,32 @@ func (d *Declarations) read(tokens []token) {
 			}
 		}
 		p.skipTo(";", "{")
-		if body := p.skip(); len(body) > 1 && body[0].at >= 0 && body[len(body)-1].at >= 0 {
+		body := p.skip()
+		if d.readPrototypes(body); len(body) > 1 && body[0].at >= 0 && body[len(body)-1].at >= 0 {
 			d.bodies = append(d.bodies, [2]int{body[0].at, body[len(body)-1].at})
 		}
 	}
-	d.Undefined = slices.DeleteFunc(d.Undefined, func(name string) bool { return defined[name] })
+}
+
+// readPrototypes finds the functions that a body declares: only there does a
+// name come between another and a parenthesis.
+func (d *Declarations) readPrototypes(body []token) {
+	for i := 2; i < len(body); i++ {
+		if body[i].text != "(" {
+			continue
+		}
+		before, name := body[i-2].text, body[i-1].text
+		if isIdentifier(before) && isIdentifier(name) && !statementWords[before] && !statementWords[name] && name[0] != '_' && !d.Functions[name] {
+			d.Functions[name] = false
+		}
+	}
 }
 
 var (
 	qualifiers = setOf("typedef extern static inline kernel const volatile restrict global local constant private generic " +
 		"read_only write_only read_write pipe register extension")
-	integerWords = setOf("signed unsigned char short int long")
+	statementWords = setOf("if else for while do switch case return sizeof typeof asm volatile")
+	integerWords   = setOf("signed unsigned char short int long")
 )
 
 func setOf(names string) map[string]bool {
