@@ -14,9 +14,8 @@ import (
 // goroutines and processes may share one. Trouble with it never fails a build:
 // it goes to the logger, and the program is built from source.
 //
-// A build writes its own entry, so the next one finds it. PoCL compiles every
-// kernel again to make a binary, so there only the third build of a program pays
-// for that, and the fourth is the first to find it.
+// A build writes its own entry, so the next one finds it. Where that would cost
+// more than the build, as on PoCL, only the third build of a program writes it.
 type Cache struct {
 	// Dir is the folder. If it is empty, nothing is cached.
 	Dir string

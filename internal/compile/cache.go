@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/opencl/opencl/api"
 	"github.com/opencl/opencl/internal/progcache"
 )
 
@@ -18,7 +19,7 @@ type Cache struct{ Folder progcache.Cache }
 const (
 	// keyVersion changes when older entries must not be used.
 	keyVersion = "2"
-	// Where a binary costs more than the build, a program's entry only counts
+	// Where a whole entry costs more than the build, a program's entry only counts
 	// its builds until there have been this many. Source that is being edited
 	// never gets that far.
 	buildsBeforeBinary = 3
@@ -92,7 +93,7 @@ func (e *entry) load(p *Program) bool {
 // runs yet, and nothing is left for the end of the process to wait for.
 func (e *entry) store(p *Program) {
 	builds := e.builds + 1
-	due := builds >= buildsBeforeBinary || !p.target.quirks().CompilesForBinary()
+	due := builds >= buildsBeforeBinary || !p.costlyToSave()
 	if p.BinaryUpsetsKernels() {
 		inUse.Lock()
 		defer inUse.Unlock()
@@ -106,6 +107,16 @@ func (e *entry) store(p *Program) {
 	} else {
 		e.write(p, func() (*saved, error) { return &saved{builds: builds, kernels: p.kernels, probed: p.probed}, nil })
 	}
+}
+
+// costlyToSave reports whether a whole entry would cost much beside the build.
+func (p *Program) costlyToSave() bool {
+	const fewKernels = 8
+	if !p.target.quirks().CompilesAtCreateKernel() {
+		return p.target.quirks().CompilesForBinary()
+	}
+	kernels, _ := api.Info[int](p.info(api.ProgramNumKernels)) // each is created, for its signature
+	return kernels > fewKernels
 }
 
 // addTypes puts the probe's answers into the entry. The caller holds p.mu.

@@ -19,10 +19,9 @@ import (
 // A prober asks one device's compiler about a source. Its builds are meant never
 // to fail or warn, since some drivers then print to standard error.
 type prober struct {
-	target       Target
-	unit         *unit
-	cache        *Cache // nil for none
-	declaredOnly bool   // ask about no name that the source does not declare
+	target Target
+	unit   *unit
+	cache  *Cache // nil for none
 }
 
 func (p *Program) prober(u *unit, device int) *prober {
@@ -31,16 +30,19 @@ func (p *Program) prober(u *unit, device int) *prober {
 	return r
 }
 
-// ask returns the meaning of as many of the types as it can.
-func (r *prober) ask(names []typeName) (map[typeName]meaning, error) {
+// declarations reads the source, and has the compiler decide its conditionals
+// if they may matter, or if exact is set.
+func (r *prober) declarations(exact bool) (*source.Declarations, error) {
 	d := r.unit.declarations()
-	if d.Doubtful || r.declaredOnly && d.Types[names[0].name] == nil {
-		taken, err := r.conditionals()
-		if err != nil {
-			return nil, err
-		}
-		d = r.unit.Declarations(taken)
+	if !d.Doubtful && !exact {
+		return d, nil
 	}
+	taken, err := r.conditionals()
+	return r.unit.Declarations(taken), err
+}
+
+// ask returns the meaning of as many of the types as it can.
+func (r *prober) ask(d *source.Declarations, names []typeName) (map[typeName]meaning, error) {
 	if outline := d.Outline(); outline != "" {
 		if known, err := r.describe(outline, d, names, maxParts); !isRefusal(err) {
 			return known, err
@@ -88,10 +90,7 @@ func (r *prober) describe(text string, d *source.Declarations, names []typeName,
 	q, readers := questions{}, map[typeName]func([]int64) meaning{}
 	for _, name := range names {
 		t, spelled := d.Types[name.name], name.name
-		_, isBuiltin := builtin(name.name)
 		switch {
-		case t == nil && r.declaredOnly && !isBuiltin && r.unit.Complete:
-			continue
 		case t == nil && strings.Contains(name.name, " ") && r.unit.Complete && !strings.HasPrefix(name.name, "enum"):
 			continue // a parameter is the first to mention the tag
 		case t == nil:

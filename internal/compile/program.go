@@ -71,7 +71,7 @@ type Program struct {
 	binaryMu  sync.Mutex // guards hasBinary, and is held while the driver makes one
 	hasBinary bool
 
-	mu        sync.Mutex // guards the rest, and comes after binaryMu
+	mu        sync.Mutex // guards the rest
 	kernels   []Kernel   // sorted by name; replaced and never changed
 	described bool       // kernels has been read
 	probed    bool       // the compiler has been asked about their types
@@ -194,8 +194,8 @@ func (p *Program) requireLinked() error {
 	// is no fault of the program, whose other kernels can run.
 	hasBody := map[string]bool{}
 	for _, u := range p.units {
-		taken, _ := p.prober(u, 0).conditionals() // without them, fewer functions are seen
-		for name, defined := range u.Declarations(taken).Functions {
+		d, _ := p.prober(u, 0).declarations(true) // at worst, fewer functions are seen
+		for name, defined := range d.Functions {
 			hasBody[name] = hasBody[name] || defined
 		}
 	}

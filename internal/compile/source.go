@@ -93,8 +93,8 @@ func (p *Program) spellOutOpaque() {
 	if !p.target.quirks().MisreadsOpaqueTypedefs() || !strings.Contains(u.Text, "typedef") || !u.declarations().RenamesOpaque {
 		return
 	}
-	taken, _ := p.prober(u, 0).conditionals() // if that fails, so will the build
-	u.compiled = u.SpellOutOpaque(u.Declarations(taken))
+	d, _ := p.prober(u, 0).declarations(true) // if that fails, so will the build
+	u.compiled = u.SpellOutOpaque(d)
 }
 
 // compile builds the program's text, with a tail after it.

@@ -137,7 +137,12 @@ func (p *Program) probeFor(needy []Kernel) {
 		if len(own) == 0 {
 			continue
 		}
-		known, err := p.prober(u, 0).ask(names)
+		var known map[typeName]meaning
+		r := p.prober(u, 0)
+		d, err := r.declarations(false)
+		if err == nil {
+			known, err = r.ask(d, names)
+		}
 		if err != nil {
 			answered = false
 			p.target.Logger.Info("some arguments are not checked, since the compiler did not describe their types", "error", err)
@@ -154,15 +159,26 @@ func (p *Program) probeFor(needy []Kernel) {
 // Layout asks the compiler of the i-th device how a type of the program's source
 // is laid out. It returns nil for a name that is no such type, or is never defined.
 func (p *Program) Layout(i int, name string) (*ctype.Layout, error) {
-	if !plainName.MatchString(name) {
-		return nil, nil
-	}
-	r := p.prober(p.units[0], i)
-	// Asking about a type that is not there would make the compiler print an error.
-	r.declaredOnly = true
+	u := p.units[0]
+	r := p.prober(u, i)
 	if p.entry != nil {
 		r.cache = p.entry.cache
 	}
-	known, err := r.ask([]typeName{{name: name}})
+	d, err := r.declarations(u.declarations().Types[name] == nil)
+	if err != nil {
+		return nil, err
+	}
+	if d.Types[name] == nil {
+		name = d.Expand(name)
+	}
+	// Asking about a type that is not there would make the compiler print an error.
+	_, isBuiltin := builtin(name)
+	if !plainName.MatchString(name) || d.Types[name] == nil && u.Complete && !isBuiltin && !slices.Contains(unsizedBuiltins, name) {
+		return nil, nil
+	}
+	known, err := r.ask(d, []typeName{{name: name}})
 	return known[typeName{name: name}].layout, err
 }
+
+// unsizedBuiltins are the types of OpenCL C whose size is the device's choice.
+var unsizedBuiltins = []string{"bool", "size_t", "ptrdiff_t", "intptr_t", "uintptr_t"}

@@ -273,7 +273,8 @@ func TestWrongGuessOfATypeIsCaught(t *testing.T) {
 }
 
 func TestCheckStructSeesEveryByte(t *testing.T) {
-	p := must(testcl.Open(t).Build("typedef struct { float x; char name[3]; char last; } S;"))(t)
+	p := must(testcl.Open(t).Build("typedef struct { float x; char name[3]; char last; } S;", cl.Define("REAL", "unsigned short")))(t)
+	check(t, cl.CheckStruct[uint16](p, "REAL"))
 	type short struct {
 		X    float32
 		Name [3]byte

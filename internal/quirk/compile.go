@@ -21,6 +21,11 @@ func (d Driver) SourceNames() []string {
 // asked for a binary: 6.7 s after a build of 1 s, for darktable's basic.cl.
 func (d Driver) CompilesForBinary() bool { return d.family == pocl }
 
+// CompilesAtCreateKernel reports that most of a build's work is left to
+// clCreateKernel. On rusticl 22.3, 100 small kernels build in 80 ms, and creating
+// them takes 390 ms more.
+func (d Driver) CompilesAtCreateKernel() bool { return d.family == rusticl }
+
 // BinaryUpsetsKernels reports that the first request for a binary aborts the
 // process if one of its kernels is running and has a required work-group size.
 // PoCL 3.1 confuses the code that it makes then with the running code.

@@ -27,8 +27,8 @@ type Declarations struct {
 
 	file    *File
 	bodies  [][2]int // the position of each function's braces
-	macros  map[string]macro
-	outline bool // the file is the program's text, so a body can be left out
+	state   *state   // at the end of the text
+	outline bool     // the file is the program's text, so a body can be left out
 }
 
 // gap stands for code under a conditional that is not decided.
@@ -61,7 +61,7 @@ func (p Prepared) Conditionals() (text string, macros []string) {
 func (p Prepared) Declarations(taken []bool) *Declarations {
 	flags, _ := parseFlags(p.Flags) // Prepare wrote them
 	f, in := p.reading(), newInliner(flags.defines, p.environment)
-	d := &Declarations{Types: map[string]*Type{}, Kernels: map[string][]Member{}, Functions: map[string]bool{}, file: f, macros: in.macros}
+	d := &Declarations{Types: map[string]*Type{}, Kernels: map[string][]Member{}, Functions: map[string]bool{}, file: f, state: &in.state}
 	d.outline = p.Text == p.inlined && !p.unmodelled
 	for guard := range strings.FieldsSeq(p.guards) {
 		if _, touched := in.macros[guard]; !touched {
@@ -77,11 +77,12 @@ func (p Prepared) Declarations(taken []bool) *Declarations {
 			f.directives[i].name = ""
 		}
 	}
-	var tokens []token
+	tokens, written := make([]token, 0, len(f.text)/bytesPerToken), []token(nil)
 	e := in.newExpander("", 1<<20+8*len(f.text))
 	in.onCode = func(start, end int) {
 		first := len(tokens)
-		tokens = e.expand(tokens, appendTokens(nil, f.text[:end], start))
+		written = appendTokens(written[:0], f.text[:end], start)
+		tokens = e.expand(tokens, written)
 		if in.reached() == maybe && len(tokens) > first {
 			d.noteGap(tokens[first:])
 			tokens = append(tokens[:first], token{text: gap, at: -1})
@@ -163,13 +164,23 @@ func (p Prepared) SpellOutOpaque(d *Declarations) string {
 	return b.String() + p.Text[copied:]
 }
 
+// Expand returns the name of a type, with the macros that stand at the end of the
+// program replaced.
+func (d *Declarations) Expand(name string) string {
+	name = spell(d.state.newExpander("", 1<<10).expand(nil, tokensOf(name)))
+	if short := IntegerName(strings.Fields(name)); short != "" && name != "" {
+		return short
+	}
+	return name
+}
+
 // Undefine returns the directives that keep the program's macros from changing
 // code that is added at its end. The driver's own macros stay: PoCL renames any
 // member that is called like a built-in function.
 func (d *Declarations) Undefine(code string) string {
 	used := map[string]bool{}
 	for _, t := range tokensOf(code) {
-		if d.macros[t.text].defined != no {
+		if d.state.macros[t.text].defined != no {
 			used[t.text] = true
 		}
 	}

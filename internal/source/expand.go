@@ -28,16 +28,20 @@ func (s *state) newExpander(file string, budget int) *expander {
 // it names may be replaced again from there on.
 const endOfMacro = -2
 
-// expand appends the tokens to out, with their macros replaced.
-func (e *expander) expand(out, tokens []token) []token {
-	pending := slices.Clone(tokens) // the next is the last
-	slices.Reverse(pending)
+// expand appends the tokens of pending to out, with their macros replaced. It
+// uses pending up.
+func (e *expander) expand(out, pending []token) []token {
+	slices.Reverse(pending) // the next is the last
 	for {
 		t, ok := e.take(&pending)
 		if !ok {
 			return out
 		}
-		m, touched := e.macros[t.text]
+		var m macro
+		touched := false
+		if isWordByte(t.text[0]) {
+			m, touched = e.macros[t.text]
+		}
 		switch e.budget--; {
 		case e.budget < 0 || e.depth > MaxDepth:
 			clear(e.active)
@@ -66,7 +70,7 @@ func (e *expander) take(pending *[]token) (token, bool) {
 		t := (*pending)[len(*pending)-1]
 		*pending = (*pending)[:len(*pending)-1]
 		if t.at != endOfMacro {
-			t.painted = t.painted || e.active[t.text]
+			t.painted = t.painted || len(e.active) > 0 && e.active[t.text]
 			return t, true
 		}
 		delete(e.active, t.text)
@@ -173,7 +177,7 @@ func (e *expander) substitute(body []token, args map[string][]token) (out []toke
 			value = []token{t}
 		case !pasting && next != "##":
 			e.depth++
-			value = e.expand(nil, value)
+			value = e.expand(nil, slices.Clone(value))
 			e.depth--
 		}
 		if e.budget -= len(value); e.budget < 0 {

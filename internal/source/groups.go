@@ -42,9 +42,9 @@ var harmlessPragma = regexp.MustCompile(`^"?\s*(OPENCL|(no)?unroll|once|pack|(pu
 
 // A nameGraph says what each name of a program leads to.
 type nameGraph struct {
-	leads  map[string][]token // the tokens of a function or a macro, in all its definitions
+	leads  map[string][][]token // the tokens of a function or a macro, in all its definitions
 	macros map[string]bool
-	common []token // what belongs to no one function
+	common [][]token // what belongs to no one function
 	// tangled says that brackets do not pair up as written, so that the text
 	// cannot be cut into functions.
 	tangled bool
@@ -64,7 +64,7 @@ func (p Prepared) IgnoresGroups() func(kernel string) bool {
 		return never
 	}
 	f := p.reading()
-	g := &nameGraph{leads: map[string][]token{}, macros: map[string]bool{}, declared: map[string]bool{}, verdicts: map[string]bool{}}
+	g := &nameGraph{leads: map[string][][]token{}, macros: map[string]bool{}, declared: map[string]bool{}, verdicts: map[string]bool{}}
 	for _, d := range slices.Concat(flags.defines, added.defines, added.written, f.directives) {
 		if d.name == "define" {
 			g.addMacro(d.args)
@@ -95,7 +95,7 @@ func (g *nameGraph) addMacro(definition string) {
 	}
 	g.tangled = g.tangled || open != ""
 	g.noteDefinitions(body)
-	g.macros[name], g.leads[name] = true, append(append(g.leads[name], body...), token{text: "?"})
+	g.macros[name], g.leads[name] = true, append(g.leads[name], body)
 }
 
 // brackets are those that are open.
@@ -110,7 +110,8 @@ func (b *brackets) step(text string) bool {
 		}
 		*b += brackets(text)
 	case -1:
-		rest, ok := strings.CutSuffix(string(*b), map[string]string{")": "(", "]": "[", "}": "{"}[text])
+		i := strings.Index(")]}", text)
+		rest, ok := strings.CutSuffix(string(*b), "([{"[i:i+1])
 		*b = brackets(rest)
 		return ok
 	}
@@ -119,7 +120,7 @@ func (b *brackets) step(text string) bool {
 
 // addCode cuts the text into declarations and functions.
 func (g *nameGraph) addCode(f *File) {
-	var all []token
+	all := make([]token, 0, len(f.text)/bytesPerToken)
 	var pieces [][]token
 	var open brackets
 	var openAtIf []brackets
@@ -151,13 +152,15 @@ func (g *nameGraph) addCode(f *File) {
 		name, plain := g.function(piece)
 		if plain {
 			g.declared[name] = g.declared[name] || piece[len(piece)-1].text == "}"
-			g.leads[name] = append(g.leads[name], piece...)
+			g.leads[name] = append(g.leads[name], piece)
 		}
 		if !plain || g.tangled {
-			g.common = append(g.common, piece...)
+			g.common = append(g.common, piece)
 		}
 	}
-	g.noteDefinitions(g.common)
+	for _, piece := range g.common {
+		g.noteDefinitions(piece)
+	}
 }
 
 // noteDefinitions finds the functions that a macro or an unusual declaration defines.
@@ -203,7 +206,7 @@ func (g *nameGraph) isWords(name string, depth int) bool {
 		return known
 	}
 	g.verdicts["words "+name] = false // until it is known, should it lead to itself
-	p := &parser{tokens: g.leads[name]}
+	p := &parser{tokens: slices.Concat(g.leads[name]...)}
 	for p.attributes(); len(p.tokens) > 0; p.attributes() {
 		if w := p.skip()[0].text; w != "*" && w != "?" && !isIdentifier(w) || !g.isWords(w, depth+1) {
 			return false
@@ -214,12 +217,11 @@ func (g *nameGraph) isWords(name string, depth int) bool {
 }
 
 func (g *nameGraph) ignoresGroups(kernel string) bool {
-	reached := map[string]bool{kernel: true}
-	pending := [][]token{g.common, g.leads[kernel]}
+	reached, pending := map[string]bool{}, slices.Concat(g.common, g.leads[kernel])
 	var strangers []string // functions that are called, and that we do not know
 	reach := func(name string) {
 		if !reached[name] {
-			reached[name], pending = true, append(pending, g.leads[name])
+			reached[name], pending = true, append(pending, g.leads[name]...)
 		}
 	}
 	for len(pending) > 0 {
@@ -244,6 +246,10 @@ func (g *nameGraph) ignoresGroups(kernel string) bool {
 				}
 			}
 		}
+	}
+	// A driver's macro may have renamed the kernel, and then we have not seen it.
+	if !reached[kernel] {
+		strangers = append(strangers, kernel)
 	}
 	if !reached["##"] {
 		return len(strangers) == 0

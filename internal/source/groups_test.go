@@ -23,7 +23,7 @@ func TestKernelsThatIgnoreGroups(t *testing.T) {
 		kernelWith("size_t i = get_global_id(0); if (i < 9) x[i] = convert_int(fma(sin(1.f), 2.f, (float)(i))); atomic_add(x, 1)"),
 		otherKernel + "int f(int);\n" + callsF + "static inline int f(int i) { return i; }\n" + "int g(void) { return get_group_id(0); }",
 		"#define LID get_local_id(0)\n#define INLINE static __attribute__((always_inline))\nINLINE int f(int i) { return i; }\n" + callsF + otherKernel,
-		"typedef struct { int local_sum, group; } S;\nconstant int table[] = {1, 2};\n" + otherKernel + kernelWith("S s; *x = table[s.group] // barrier()\n"),
+		"typedef struct { int local_sum, group; } S;\nconstant int table[] = {1, 2};\n" + otherKernel + kernelWith("S s; *x = table[s.group] // barrier() (why??)\n"),
 		"#ifndef G\n#define G\n" + otherKernel + "#endif\n" + kernelWith("\n#if A\nif (*x) { *x = 1; }\n#else\n_Pragma(\"unroll\") for (;;) {}\n#endif\n"),
 		cat + otherKernel + kernelWith("*x = CAT(convert_, int)(1.f)"),
 		"#define DEFINE(T) T twice_##T(T a) { return 2 * a; }\nDEFINE(int)\n" + kernelWith("*x = twice_int(1)"),
@@ -82,6 +82,9 @@ func TestKernelsThatTryToTell(t *testing.T) {
 		if ignoresGroups(t, tree{"k.cl": src, "a.h": "#define f get_local_id"}, source.Options{}) {
 			t.Errorf("taken to ignore its groups:\n%s", src)
 		}
+	}
+	if (tree{"k.cl": "kernel void step(global int *x) { barrier(0); }"}).mustPrepare(t, source.Options{}).IgnoresGroups()("_cl_step") {
+		t.Error("a kernel that the driver has renamed is taken to ignore its groups")
 	}
 	for _, o := range []source.Options{
 		{Flags: "-Dget_global_id=get_local_id"},

@@ -34,13 +34,13 @@ type scanner struct {
 }
 
 // notable marks the bytes that the scanner has to look at.
-var notable = [256]bool{'/': true, '"': true, '\'': true, '\n': true, '(': true, ')': true, '_': true}
+var notable = [256]bool{'/': true, '"': true, '\'': true, '\n': true, '(': true, ')': true, '_': true, '?': true}
 
 // scan finds the directives of text, which ends in a newline.
 func scan(text string) scanned {
 	s := scanner{original: text, line: 1}
 	s.text, s.origin = splice(text)
-	s.closed, s.unmodelled = true, hasTrigraph(text)
+	s.closed, s.unmodelled = true, strings.Contains(text, "??/") // a backslash, which counts even in a comment
 	for i := 0; i < len(s.text); {
 		i = s.logicalLine(i)
 	}
@@ -73,6 +73,8 @@ func (s *scanner) logicalLine(i int) int {
 			s.parens++
 		case c == ')':
 			s.parens--
+		case c == '?':
+			s.unmodelled = s.unmodelled || hasTrigraph(s.text[i:min(i+3, len(s.text))])
 		case c != '_':
 			i = max(i, s.opaque(i)-1)
 		case s.parens == 0 && strings.HasPrefix(s.text[i:], "_Pragma") && (i == 0 || !isWordByte(s.text[i-1])):
@@ -111,6 +113,8 @@ func (s *scanner) opaque(i int) int {
 		for at := range outsideWords(s.text[i:end]) {
 			s.commented = append(s.commented, s.origin(i+at))
 		}
+	case strings.HasSuffix(s.text[i:end], "??'"):
+		s.unmodelled = true
 	case i == 0:
 	case c == '"' && s.text[i-1] == 'R' && strings.Contains(s.text[i:end], "("), // a raw string of C++
 		c == '\'' && '0' <= s.text[i-1] && s.text[i-1] <= '9': // or a separator of its digits
@@ -152,6 +156,7 @@ func (s *scanner) directive(start, i int) (end int) {
 		i = next
 	}
 	end = min(i+1, len(s.text))
+	s.unmodelled = s.unmodelled || s.text[start] == '?' || hasTrigraph(args.String()[verbatim:])
 	s.add(start, end, name, strings.Trim(args.String(), spaces))
 	return end
 }
@@ -177,12 +182,17 @@ func withPlainSpaces(text string) string {
 	out := []byte(text)
 	joined, origin := splice(text)
 	for i := 0; i < len(joined); {
-		for _, odd := range [...]string{noBreak, mark} {
-			if at := origin(i); strings.HasPrefix(text[at:], odd) {
-				copy(out[at:], "   "[:len(odd)])
+		next := i
+		switch joined[i] {
+		case noBreak[0], mark[0]:
+			for _, odd := range [...]string{noBreak, mark} {
+				if at := origin(i); strings.HasPrefix(text[at:], odd) {
+					copy(out[at:], "   "[:len(odd)])
+				}
 			}
+		case '/', '"', '\'':
+			next, _ = skipOpaque(joined, i)
 		}
-		next, _ := skipOpaque(joined, i)
 		i = max(next, i+1)
 	}
 	return string(out)

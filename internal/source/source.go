@@ -100,11 +100,13 @@ func Prepare(files []*File, o Options) (Prepared, error) {
 	p.guards = strings.Join(slices.Sorted(maps.Keys(in.guards)), " ")
 	unseen := " " + strings.Join(flags.rest, " ") + " " + o.Environment
 	readsFiles, readsClock := readsOutside(p.Text + unseen)
+	// PoCL takes no folder with a space, so there a mere doubt is no reason to try.
+	doubted := in.unmodelled && !strings.Contains(strings.Join(includeFlags(append(foldersOf(files), in.search...)), ""), `"`)
 	switch {
-	case (in.incomplete || in.unmodelled || readsFiles && err == nil) && !in.needsInlining:
+	case (in.incomplete || doubted || readsFiles && err == nil) && !in.needsInlining:
 		// A driver that reads some of the headers must read them all, or it would
 		// not know which it has seen, nor where it found them.
-		p.Text, in.driverFolders = verbatim(files)
+		p.Text, in.driverFolders = verbatim(files), foldersOf(files)
 		readsFiles, readsClock = readsOutside(p.Text + unseen)
 	case err != nil:
 		return Prepared{}, err
@@ -135,16 +137,22 @@ func (o Options) searchOrder(flagged []string) []Folder {
 	return append(search, o.Fallback...)
 }
 
-// verbatim joins files as they are, and returns the folders that they lie in.
-func verbatim(files []*File) (text string, folders []Folder) {
+// verbatim joins files as they are.
+func verbatim(files []*File) string {
 	var b strings.Builder
 	for _, f := range files {
 		b.WriteString("#line 1 " + quote(f.name) + "\n" + f.original)
+	}
+	return b.String()
+}
+
+func foldersOf(files []*File) (folders []Folder) {
+	for _, f := range files {
 		if f.folder != nil {
 			folders = append(folders, *f.folder)
 		}
 	}
-	return b.String(), folders
+	return folders
 }
 
 var macroParameters = regexp.MustCompile(`^(\([^()\r\n\x00/"']*\))?$`)

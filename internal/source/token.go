@@ -134,6 +134,9 @@ type token struct {
 	painted bool // it names a macro that was being expanded, and so stays as it is
 }
 
+// bytesPerToken is a low estimate, for making room.
+const bytesPerToken = 4
+
 var longPunctuation = [...][2]string{
 	{"##", "##"}, {"...", "..."}, {"%:%:", "##"}, {"%:", "#"}, {"<%", "{"}, {"%>", "}"}, {"<:", "["}, {":>", "]"},
 }
