@@ -26,6 +26,7 @@ type Driver struct {
 	family family
 	major  int // of PoCL's version
 	cpu    bool
+	remote bool
 
 	appleSilicon bool // and not an Intel Mac
 }
@@ -46,7 +47,7 @@ var poclVersion = regexp.MustCompile(`(?i)\bpocl (\d+)\.`)
 
 // Of recognises a device's driver.
 func Of(id Identity) Driver {
-	d := Driver{cpu: id.CPU}
+	d := Driver{cpu: id.CPU, remote: id.Remote()}
 	switch {
 	case strings.Contains(id.Platform, "NVIDIA"):
 		d.family = nvidia

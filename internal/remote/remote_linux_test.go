@@ -212,7 +212,6 @@ func TestServerDies(t *testing.T) {
 	calls := []func() error{
 		func() error { return running.Wait(t.Context()) },
 		func() error { return b.Read(q, make([]int32, 1)) },
-		q.Finish,
 		func() error { // the server dies while the driver is writing to it
 			for data := make([]byte, large.Len()); ; {
 				if err := large.Write(side, data); err != nil {
@@ -222,9 +221,14 @@ func TestServerDies(t *testing.T) {
 		},
 	}
 	var callers sync.WaitGroup
-	for _, call := range calls {
-		callers.Go(func() { wantError(t, call(), clerrors.DeviceNotAvailable) })
+	for i, call := range calls {
+		callers.Go(func() {
+			if err := call(); !errors.Is(err, clerrors.DeviceNotAvailable) {
+				t.Errorf("call %d gave %v", i, err)
+			}
+		})
 	}
+	callers.Go(func() { _ = q.Finish() }) // it must return, but the failure may have gone to the first call
 	time.Sleep(200 * time.Millisecond) // either order must work; this makes the harder one likely
 	kill()
 	callers.Wait()
@@ -258,4 +262,27 @@ func startServer(t *testing.T, address string) (kill func()) {
 			t.Fatal("the server did not start")
 		}
 	}
+}
+
+// The driver sends a wrapped slice at its first use, behind those before it.
+func TestSecondReaderWaitsForTheData(t *testing.T) {
+	needServers(t)
+	c := testcl.Open(t)
+	first, second := must(c.NewQueue()), must(c.NewQueue())
+	large, small := must(cl.WrapSlice(c, make([]int32, 8<<20))), must(cl.WrapSlice(c, []int32{1, 2, 3}))
+	must(large.ReadAtAsync(first, make([]int32, 1), 0))
+	must(small.ReadAsync(first, make([]int32, 3)))
+	wantContents(t, second, small, 1, 2, 3)
+}
+
+// It also moves a buffer from one server to another at its first use there.
+func TestSecondReaderWaitsForTheMove(t *testing.T) {
+	devices := needServers(t)
+	c := testcl.Open(t, cl.WithDevices(devices...))
+	first, second := c.Queues()[1], must(c.NewQueue(cl.OnDevice(devices[1])))
+	large, small := must(cl.NewBuffer[int32](c, 8<<20)), must(cl.NewBuffer[int32](c, 3))
+	check(errors.Join(large.Fill(c.Queue(), 1), small.Fill(c.Queue(), 7), c.Queue().Finish()))
+	must(large.ReadAtAsync(first, make([]int32, 1), 0))
+	must(small.ReadAsync(first, make([]int32, 3)))
+	wantContents(t, second, small, 7, 7, 7)
 }
