@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/opencl/opencl/cl"
+	"github.com/opencl/opencl/internal/ctype"
 )
 
 // This file launches the algorithms in which each element needs the total of
@@ -107,6 +108,7 @@ func scan[T any](c *call, r recipe, dst, src *cl.Buffer[T], start T) error {
 	c.roomFor(from.n, to)
 	inPlace := c.apart(to, from, true)
 	r.template, r.item, r.value, r.variant = scanTemplate, from.typ, from.typ, r.variant|r.op.variant()
+	r.variant |= adds.when(r.op == Add && ctype.ScalarOf(from.typ) != 0)
 	c.prefix(c.program(r), from.n, int(from.typ.Size()), inPlace, dst, src, start)
 	return c.end()
 }

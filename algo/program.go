@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/opencl/opencl/cl"
+	"github.com/opencl/opencl/internal/ctype"
 )
 
 // A template is a file in kernels/, and how to use it.
@@ -37,19 +38,20 @@ type recipe struct {
 }
 
 // A variant is a set of macros that are 1. The others are 0.
-type variant uint8
+type variant uint16
 
 const (
 	wide      variant = 1 << iota // an index needs 64 bits
 	distinct                      // no buffer that is written has a second name
 	commutes                      // the operator does
+	adds                          // the operator is Add, of plain numbers
 	combines                      // there is an operator
 	exclusive                     // of a scan
 	pairs                         // a sort has values
 	normal                        // of random numbers
 )
 
-var variantNames = []string{"WIDE", "DISTINCT", "COMMUTES", "COMBINES", "EXCLUSIVE", "PAIRS", "NORMAL"}
+var variantNames = []string{"WIDE", "DISTINCT", "COMMUTES", "ADDS", "COMBINES", "EXCLUSIVE", "PAIRS", "NORMAL"}
 
 func (v variant) when(condition bool) variant {
 	if condition {
@@ -201,6 +203,7 @@ func (p *program) macros(r *recipe) string {
 	}
 	if r.item != nil {
 		number("ITEM_SIZE", int(r.item.Size()))
+		define("ITEM_SCALAR", ctype.ScalarOf(r.item).String())
 	}
 	flag("ROUNDS_OFF", r.value != nil && hasFloats(r.value))
 	define("INFINITY_BITS", "0x"+strconv.FormatUint(r.infinity, 16))

@@ -13,7 +13,7 @@ import (
 var ErrEmpty = clerrors.Invalidf("the input is empty")
 
 var (
-	reduceTemplate    = &template{file: "reduce.cl", kernels: []string{""}, shape: reduceShape}
+	reduceTemplate    = &template{file: "reduce.cl", kernels: []string{"", "_totals"}, shape: reduceShape}
 	mapReduceTemplate = &template{file: "reduce.cl", kernels: []string{"", "_totals"}, result: "value_t", shape: reduceShape}
 	extremeTemplate   = &template{file: "extreme.cl", kernels: []string{"", "_totals"}, shape: reduceShape}
 )
@@ -81,7 +81,7 @@ func reduceShape(d *device, r *recipe) shape {
 	size := int(r.value.Size())
 	s := shape{group: d.groupFor(size), items: 16, least: 64 << 10}
 	if size > 8 {
-		s.items = 1 << bits.Len(uint(max(64/size, 1)))
+		s.items = 1 << (bits.Len(uint(max(128/size, 1))) - 1)
 	}
 	if r.result != "" { // an expression may be slow
 		s.least = 2 << 10
@@ -99,9 +99,9 @@ func reduce[T any](c *call, r recipe, n int, fields ...any) (total T) {
 		mostTiles = 1
 	}
 	var earlier any = cl.Null{}
-	for kernel := 0; c.err == nil; kernel = len(p.kernels) - 1 {
+	for kernel := 0; c.err == nil; kernel = 1 {
 		groups, chunk := p.chunks(n, mostTiles)
-		if earlier != (cl.Null{}) { // few are left, and one launch less is worth more than a full device
+		if kernel == 1 { // few are left, and one launch less is worth more than a full device
 			chunk = max(mostTiles*p.tile(), 2)
 			if p.group == 1 {
 				chunk = n

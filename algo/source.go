@@ -295,6 +295,8 @@ func (u *userCode) explain(c *cl.Context, d *cl.Device, err error) error {
 	}
 	if len(blamed) > 0 {
 		all = blamed[:1]
+	} else if aloneErr == nil {
+		return err
 	}
 	return clerrors.Invalidf("cannot compile %s: %w", strings.Join(slices.Compact(all), " or "), err)
 }

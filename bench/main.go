@@ -52,6 +52,10 @@ var groups = []group{
 	{"rest/events", events},
 	{"rest/cldemo", reports},
 	{"command-buffer", commandBuffers},
+	{"algo/streaming", algoSizes("sum", "scan", "filter", "axpy")},
+	{"algo/sort", algoSizes("sort", "sort_pairs")},
+	{"algo/inputs", algoInputs},
+	{"algo/whole-job", algoWholeJobs},
 }
 
 var (

@@ -38,7 +38,7 @@ INLINE bool await_entry(global ulong *entry, uint tries, total_t *total) {
             v.words[w] = word;
         }
 #if PTX && defined(NAP)
-        if (!whole) asm volatile("nanosleep.u32 %0;" ::"r"(NAP));
+        if (!whole) __asm__ volatile("nanosleep.u32 %0;" ::"r"(NAP));
 #endif
     } while (!whole && --tries);
     *total = v.total;

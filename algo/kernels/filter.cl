@@ -30,9 +30,12 @@ KERNEL NAME(global ulong *board, uint totals_only, JOB_PARAMETERS) {
 
     item_t items[ITEMS];
     uint keep = 0; // a bit for each of the items
-    UNROLL for (uint j = 0; j < ITEMS; j++) {
-        items[j] = stage.items[mine + j];
-        if (mine + j < count && user_expression(job, items[j], first + mine + j)) keep |= 1u << j;
+    UNROLL for (uint j = 0; j < ITEMS; j++) items[j] = stage.items[mine + j];
+    if (count == TILE) {
+        UNROLL for (uint j = 0; j < ITEMS; j++) keep |= (uint)user_expression(job, items[j], first + mine + j) << j;
+    } else {
+        NO_UNROLL for (uint j = 0; j < ITEMS && mine + j < count; j++)
+            keep |= (uint)user_expression(job, stage.items[mine + j], first + mine + j) << j;
     }
     total_t before;
     const total_t kept = group_scan(job, chain.scratch, popcount(keep), GROUP, &before);
@@ -54,7 +57,7 @@ INLINE total_t emit_range(const job_t *job, ulong first, ulong end, bool any, to
 #if GROUP == 1 && ITEM_SIZE <= 32
     // A CPU cannot predict the test, so it stores every element and advances past those that pass.
     item_t passed[RUN];
-    for (ulong i = first; i < end; i++) {
+    _Pragma("unroll 4") for (ulong i = first; i < end; i++) {
         const item_t item = job->src[i];
         passed[kept] = item;
         kept += user_expression(job, item, i);

@@ -3,6 +3,9 @@
 
 INLINE total_t fold_in_order(const job_t *job, ulong first, ulong end) {
     total_t total = load_total(job, first);
+#if STAGED
+    NO_UNROLL // it is only the fallback, and should take no registers from the rest
+#endif
     for (ulong i = first + 1; i < end; i++) total = combine_totals(job, total, load_total(job, i));
     return total;
 }
@@ -37,8 +40,9 @@ INLINE total_t pile_total(const job_t *job, const pile_t *pile) {
     return total;
 }
 
-// A run is the most elements that are combined one after the other before they go to a pile.
-#define RUN (ROUNDS_OFF ? 32 : 256)
+// A run is the most elements that are combined before they go to a pile. A scan that
+// ADDS has trees of 16 within its runs.
+#define RUN (ROUNDS_OFF && !ADDS ? 32 : 256)
 #define VECTOR 32
 
 INLINE total_t fold_range(const job_t *job, ulong first, ulong end) {

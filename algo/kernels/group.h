@@ -24,7 +24,7 @@ INLINE total_t no_total(void) {
 
 #if PTX
 
-#define TEAM_BARRIER asm volatile("bar.warp.sync 0xffffffff;" ::: "memory")
+#define TEAM_BARRIER __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "memory")
 #define SCAN_SCRATCH TEAMS
 
 // from_lane returns the value that another work-item of the team has.
@@ -34,7 +34,7 @@ INLINE total_t from_lane(total_t value, uint lane) {
     v.total = value;
     UNROLL for (uint w = 0; w < TOTAL_WORDS; w++) {
         uint word;
-        asm volatile("shfl.sync.idx.b32 %0, %1, %2, 31, 0xffffffff;" : "=r"(word) : "r"(v.words[w]), "r"(lane));
+        __asm__ volatile("shfl.sync.idx.b32 %0, %1, %2, 31, 0xffffffff;" : "=r"(word) : "r"(v.words[w]), "r"(lane));
         v.words[w] = word;
     }
     return v.total;
@@ -94,14 +94,14 @@ INLINE total_t group_scan(const job_t *job, local total_t *scratch, total_t valu
 #define MATCH_SCRATCH 1
 
 INLINE uint team_match(local uint *scratch, uint byte) {
-    uint same = ~0u;
-    UNROLL for (uint bit = 1; bit < 256; bit *= 2) {
-        uint agree;
-        asm volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0;"
-                     "  vote.sync.ballot.b32 %0, p, 0xffffffff; @!p not.b32 %0, %0; }"
-                     : "=r"(agree) : "r"(byte), "r"(bit));
-        same &= agree;
-    }
+    uint agree[8];
+    UNROLL for (uint bit = 0; bit < 8; bit++)
+        __asm__ volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0;"
+                         "  vote.sync.ballot.b32 %0, p, 0xffffffff; @!p not.b32 %0, %0; }"
+                         : "=r"(agree[bit]) : "r"(byte), "r"(1u << bit));
+    uint same = agree[0] & agree[1];
+    UNROLL for (uint bit = 2; bit < 8; bit += 2) // a three-way and, which the compiler does not find
+        __asm__("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(same) : "r"(agree[bit]), "r"(agree[bit + 1]));
     return same;
 }
 
@@ -131,7 +131,7 @@ INLINE bool peek_word(volatile global ulong *slot, uint *word) {
 }
 
 // DEVICE_FENCE orders a work-item's accesses as other groups see them.
-#define DEVICE_FENCE asm volatile("membar.gl;" ::: "memory")
+#define DEVICE_FENCE __asm__ volatile("membar.gl;" ::: "memory")
 #else
 INLINE void post_word(volatile global ulong *slot, uint word) {
     volatile global uint *halves = (volatile global uint *)slot;

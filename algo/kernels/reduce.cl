@@ -2,9 +2,10 @@
 
 #ifdef user_expression
 #define FIELDS(F) F(global value_t *, totals) F(global const value_t *, earlier) F(ulong, chunk)
-#define load_element(job, i) user_expression(job, 0, i)
+#define item_total user_expression
 #else
 #define FIELDS(F) F(global value_t *, totals) F(global const value_t *, earlier) F(ulong, chunk) F(global const item_t *, src)
+#define item_total(job, item, i) (item)
 #endif
 #include "job.h"
 

@@ -26,6 +26,22 @@ INLINE bool add_start(const job_t *job, bool any, total_t *before) {
 
 #include "stage.h"
 
+// scan_run scans a work-item's run of the stage, and returns its total.
+INLINE total_t scan_run(const job_t *job, local item_t *run, int length) {
+    total_t total = length > 0 ? run[0] : no_total();
+    for (int j = 1; j < length; j++) {
+        const total_t through = combine_totals(job, total, run[j]);
+        run[j] = EXCLUSIVE ? total : through;
+        total = through;
+    }
+    return total;
+}
+
+INLINE void add_to_run(const job_t *job, local item_t *run, int length, total_t before) {
+    if (EXCLUSIVE) run[0] = before;
+    for (int j = EXCLUSIVE; j < length; j++) run[j] = combine_totals(job, before, run[j]);
+}
+
 KERNEL NAME(global ulong *board, uint totals_only, JOB_PARAMETERS) {
     OPEN_JOB;
     local chain_t chain;
@@ -35,32 +51,50 @@ KERNEL NAME(global ulong *board, uint totals_only, JOB_PARAMETERS) {
     const uint count = min(n - first, (ulong)TILE);
     load_stage(&stage, src + first, count);
 
-    local item_t *mine = stage.items + LOCAL_ID * ITEMS;
-    const int have = (int)count - (int)(LOCAL_ID * ITEMS);
-    total_t before, total = have > 0 ? mine[0] : no_total();
-    UNROLL for (int j = 1; j < ITEMS; j++) {
-        if (j < have) {
-            const total_t through = combine_totals(job, total, mine[j]);
-            mine[j] = EXCLUSIVE ? total : through;
-            total = through;
-        }
-    }
+    // A constant length lets the compiler unroll the usual case.
+    local item_t *run = stage.items + LOCAL_ID * ITEMS;
+    const int length = (int)count - (int)(LOCAL_ID * ITEMS);
+    total_t before, total = length >= ITEMS ? scan_run(job, run, ITEMS) : scan_run(job, run, length);
     total = group_scan(job, chain.scratch, total, (count + ITEMS - 1) / ITEMS, &before);
     post_tile(board, tile, total, IN_PLACE);
     const total_t earlier = look_back(job, board, &chain, totals_only ? 0 : tile);
 
-    if (have > 0 && !totals_only && add_start(job, add_earlier_tiles(job, tile, earlier, &before), &before)) {
-        if (EXCLUSIVE) mine[0] = before;
-        UNROLL for (int j = EXCLUSIVE; j < ITEMS; j++)
-            if (j < have) mine[j] = combine_totals(job, before, mine[j]);
+    if (length > 0 && !totals_only && add_start(job, add_earlier_tiles(job, tile, earlier, &before), &before)) {
+        if (length >= ITEMS) add_to_run(job, run, ITEMS, before);
+        else add_to_run(job, run, length, before);
     }
     store_stage(dst + first, &stage, totals_only ? 0 : count);
 }
 
 #else
 
+#if GROUP == 1 && ADDS
+typedef JOIN(ITEM_SCALAR, 16) vector_t;
+// vload16 would do, but PoCL prints a warning about how it returns.
+typedef vector_t __attribute__((aligned(ITEM_SIZE))) unaligned_t;
+
+// add_vectors is emit_range for whole vectors, which no compiler would use by itself.
+INLINE total_t add_vectors(const job_t *job, ulong first, ulong end, total_t before) {
+    const vector_t zeros = (item_t)-0.0f; // adding this changes nothing, not even a -0
+    vector_t total = zeros;
+    for (ulong i = first; i < end; i += 16) {
+        vector_t v = *(global const unaligned_t *)(job->src + i);
+        v += (vector_t)(zeros.s0, v.lo, v.s89ab, v.scde);
+        v += (vector_t)(zeros.s01, v.lo, v.s89ab, v.scd);
+        v += (vector_t)(zeros.s0123, v.lo, v.s89ab);
+        v += (vector_t)(zeros.lo, v.lo);
+        *(global unaligned_t *)(job->dst + i) = before + (total + (EXCLUSIVE ? (vector_t)(zeros.s0, v.lo, v.s89ab, v.scde) : v));
+        total += v.sf;
+    }
+    return total.s0;
+}
+#endif
+
 INLINE total_t emit_range(const job_t *job, ulong first, ulong end, bool any, total_t before) {
     any = add_start(job, any, &before);
+#if GROUP == 1 && ADDS
+    if (any && end - first == RUN) return add_vectors(job, first, first + RUN, before);
+#endif
     total_t total = job->src[first];
     job->dst[first] = EXCLUSIVE ? before : any ? combine_totals(job, before, total) : total;
     for (ulong i = first + 1; i < end; i++) {

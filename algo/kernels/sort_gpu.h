@@ -131,6 +131,12 @@ KERNEL algo_sort_small(JOB_PARAMETERS) {
     }
 }
 
+// count_key returns the key's rank.
+INLINE item_t count_key(const job_t *job, local uint *counts, item_t key) {
+    atomic_inc(&counts[key_digit(job, key, job->pass)]);
+    return key_rank(key, 0);
+}
+
 // Beside the span's row, this stores for each tile the counts of the span's earlier tiles.
 KERNEL algo_sort_count(JOB_PARAMETERS) {
     OPEN_JOB;
@@ -146,15 +152,14 @@ KERNEL algo_sort_count(JOB_PARAMETERS) {
         global const item_t *src = plan.src + first + id;
         const uint count = min(n - first, (ulong)TILE);
         item_t keys[ITEMS];
-        UNROLL for (uint j = 0; j < ITEMS; j++) keys[j] = j * GROUP + id < count ? src[j * GROUP] : 0;
+        UNROLL for (uint j = 0; j < ITEMS; j++) keys[j] = count == TILE ? src[j * GROUP] : 0;
         BARRIER;
         for (uint d = id; d < DIGITS; d += GROUP) tile_counts[first / TILE * DIGITS + d] = counts[d];
         BARRIER;
-        UNROLL for (uint j = 0; j < ITEMS; j++) {
-            if (j * GROUP + id < count) {
-                atomic_inc(&counts[key_digit(job, keys[j], pass)]);
-                differ |= key_rank(keys[j], 0) ^ sample;
-            }
+        if (count == TILE) {
+            UNROLL for (uint j = 0; j < ITEMS; j++) differ |= count_key(job, counts, keys[j]) ^ sample;
+        } else {
+            NO_UNROLL for (uint j = 0; j + id < count; j += GROUP) differ |= count_key(job, counts, src[j]) ^ sample;
         }
     }
     UNROLL for (uint b = 0; b < ITEM_SIZE; b++)
