@@ -3,7 +3,6 @@ package clc
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -25,16 +24,17 @@ const (
 )
 
 type preprocessor struct {
-	macros   map[string]string
-	branches []branch
-	file     string
-	line     int
-	log      strings.Builder
-	failed   bool
+	macros    map[string]string
+	functions map[string]function
+	branches  []branch
+	file      string
+	line      int
+	log       strings.Builder
+	failed    bool
 }
 
 func newPreprocessor(defines []string) *preprocessor {
-	p := &preprocessor{macros: map[string]string{}, file: "<source>"}
+	p := &preprocessor{macros: map[string]string{}, functions: map[string]function{}, file: "<source>"}
 	for _, d := range defines {
 		name, value, ok := strings.Cut(d, "=")
 		if !ok {
@@ -91,12 +91,14 @@ func (p *preprocessor) obey(name, text string) {
 	case "define":
 		macro := word.FindString(text)
 		if body := text[len(macro):]; strings.HasPrefix(body, "(") {
-			p.macros[macro] = macro // defined, but left as it stands
+			p.macros[macro], p.functions[macro] = macro, parseFunction(body)
 		} else {
+			delete(p.functions, macro)
 			p.macros[macro] = strings.TrimSpace(body)
 		}
 	case "undef":
 		delete(p.macros, text)
+		delete(p.functions, text)
 	case "error", "warning":
 		p.report(name, text)
 	case "line":
@@ -147,17 +149,6 @@ func (p *preprocessor) holds(name, text string) bool {
 		return strconv.Itoa(int(truth(known)))
 	})
 	return evaluate(p.expand(text, nil)) != 0
-}
-
-// expand replaces the macros in text, other than those being expanded already.
-func (p *preprocessor) expand(text string, active []string) string {
-	return word.ReplaceAllStringFunc(text, func(name string) string {
-		body, ok := p.macros[name]
-		if !ok || slices.Contains(active, name) {
-			return name
-		}
-		return p.expand(body, append(active, name))
-	})
 }
 
 func (p *preprocessor) report(severity, message string) {
