@@ -46,6 +46,7 @@ var gauges = []struct {
 	{"launch and finish", "µs", (*meter).roundTrip},
 	{"fp32", "GFLOP/s", (*meter).singleRate},
 	{"fp64", "GFLOP/s", (*meter).doubleRate},
+	{"sort", "million keys/s", (*meter).sortRate},
 }
 
 func benchCommand(flags *flag.FlagSet) action {

@@ -17,7 +17,7 @@ var quickBench = []string{"bench", "-time", "1ms", "-mib", "1"}
 
 func TestBenchOnTheRealDevice(t *testing.T) {
 	if testing.Short() {
-		t.Skip("builds six programs")
+		t.Skip("builds seven programs")
 	}
 	needRealDevice(t)
 	var result benchResult
@@ -49,7 +49,8 @@ func TestBenchChecksResults(t *testing.T) {
 	for _, name := range []string{"gather", "multiply_add", "idle"} {
 		fake.Kernel(name, func(*cltest.Launch) {})
 	}
-	cldemo(t, fake, quickBench...).expect(t, exitFail, "kernel gather on float gave 0, not 16", "on double gave 0, not 2048")
+	fakeSort[int32](fake)
+	cldemo(t, fake, quickBench...).expect(t, exitFail, "the keys are not in order", "kernel gather on float gave 0, not 16", "on double gave 0, not 2048")
 }
 
 func TestBenchUsage(t *testing.T) {

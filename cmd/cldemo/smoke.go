@@ -29,6 +29,13 @@ type skipped string
 
 func (s skipped) Error() string { return string(s) }
 
+func skipUnsupported(err error) error {
+	if errors.Is(err, errors.ErrUnsupported) {
+		return skipped(err.Error())
+	}
+	return err
+}
+
 // A scorecard collects verdicts. As text, each is printed when it arrives, so
 // that a crash or a hang shows how far the test had come.
 type scorecard struct {

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 
+	"github.com/opencl/opencl/algo"
 	"github.com/opencl/opencl/cl"
 )
 
@@ -28,6 +30,7 @@ var checks = []struct {
 	{"integer", (*trial).integer},
 	{"float", (*trial).float},
 	{"reduction", (*trial).reduction},
+	{"sort", (*trial).sort},
 	{"fp64", (*trial).fp64},
 	{"pool", (*trial).pool},
 	{"close", (*trial).close},
@@ -162,6 +165,22 @@ func (t *trial) reduction() (string, error) {
 		return "", err
 	}
 	return fmt.Sprintf("%d work-groups of %d sum in local memory", len(want), group), verify(t.q, sums, want, 0)
+}
+
+func (t *trial) sort() (string, error) {
+	if t.program == nil {
+		return "", skipped("the build failed")
+	}
+	want := generate(func(i int) int32 { return int32(uint32(i) * 2654435761) })
+	keys, err := cl.Upload(t.q, want)
+	if err != nil {
+		return "", err
+	}
+	if err := algo.Sort(t.q, keys); err != nil {
+		return "", skipUnsupported(err)
+	}
+	slices.Sort(want)
+	return fmt.Sprint("package algo puts ", items, " keys in the host's order"), verify(t.q, keys, want, 0)
 }
 
 func (t *trial) pool() (string, error) {

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,7 +31,19 @@ func smokeFake(p cltest.Platform) *cltest.Driver {
 			sums[i/l.Local[0]] += v
 		}
 	})
+	fakeSort[int32](fake)
 	return fake
+}
+
+// fakeSort stands in for the kernels of algo.Sort, whose first argument is the keys and last their number.
+func fakeSort[T int32 | uint32](fake *cltest.Driver) {
+	for _, step := range []string{"small", "count", "offsets", "scatter"} {
+		fake.Kernel("algo_sort_"+step, func(l *cltest.Launch) {
+			if step == "small" || step == "scatter" {
+				slices.Sort(cltest.Buffer[T](l, 0)[:cltest.Scalar[uint64](l, 9)])
+			}
+		})
+	}
 }
 
 // fakeAxpy computes with the precision of P.
@@ -58,13 +71,14 @@ func TestSmokeVerdicts(t *testing.T) {
 		spoil    func(*cltest.Driver)
 		want     string
 	}{
-		"twin cards":      {platform: cltest.TwinNVIDIA(), want: "PPPPPPPP"},
-		"tiny groups":     {platform: narrow, want: "PPPPPPPP"},
-		"no doubles":      {platform: cltest.Apple(), want: "PPPPPSPP"},
-		"OpenCL 1.1":      {platform: cltest.OpenCL11(), want: "PPPPPSPP"},
-		"idle kernel":     {cltest.Default(), func(f *cltest.Driver) { f.Kernel("scramble", func(*cltest.Launch) {}) }, "PPFPPPPP"},
-		"doubles rounded": {cltest.Default(), func(f *cltest.Driver) { f.Kernel("daxpy", fakeAxpy[float64, float32]) }, "PPPPPFPP"},
-		"no compiler":     {cltest.Default(), func(f *cltest.Driver) { f.Fail("clBuildProgram", clerrors.CompilerNotAvailable) }, "FPSSSFPP"},
+		"twin cards":      {platform: cltest.TwinNVIDIA(), want: "PPPPPPPPP"},
+		"tiny groups":     {platform: narrow, want: "PPPPPPPPP"},
+		"no doubles":      {platform: cltest.Apple(), want: "PPPPPPSPP"},
+		"OpenCL 1.1":      {platform: cltest.OpenCL11(), want: "PPPPPSSPP"},
+		"idle kernel":     {cltest.Default(), func(f *cltest.Driver) { f.Kernel("scramble", func(*cltest.Launch) {}) }, "PPFPPPPPP"},
+		"unsigned sort":   {cltest.Default(), fakeSort[uint32], "PPPPPFPPP"},
+		"doubles rounded": {cltest.Default(), func(f *cltest.Driver) { f.Kernel("daxpy", fakeAxpy[float64, float32]) }, "PPPPPPFPP"},
+		"no compiler":     {cltest.Default(), func(f *cltest.Driver) { f.Fail("clBuildProgram", clerrors.CompilerNotAvailable) }, "FPSSSSFPP"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			fake := smokeFake(tc.platform)
@@ -94,7 +108,7 @@ func needRealDevice(t *testing.T) {
 
 func TestSmokeOnTheRealDevice(t *testing.T) {
 	needRealDevice(t)
-	cldemo(t, nil).expect(t, exitPass, "PASS  build", "PASS  transfer", "PASS  integer", "PASS  float", "PASS  reduction", "PASS  pool")
+	cldemo(t, nil).expect(t, exitPass, "PASS  build", "PASS  transfer", "PASS  integer", "PASS  float", "PASS  reduction", "PASS  sort", "PASS  pool")
 }
 
 func skipWithoutChildren(t *testing.T) {
