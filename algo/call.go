@@ -180,7 +180,8 @@ func (c *call) scratch(n int, t reflect.Type) *cl.Buffer[byte] {
 }
 
 // launch runs one of a program's kernels. Its arguments are the fields, then the
-// user's if the program has them, and then n. With no groups it only checks them.
+// user's if the program has them, and then n. An int is a ulong there. With no
+// groups it only checks them.
 func (c *call) launch(p *program, kernel, groups, n int, fields ...any) {
 	if c.err != nil {
 		return
@@ -189,7 +190,13 @@ func (c *call) launch(p *program, kernel, groups, n int, fields ...any) {
 	if p.takesValues {
 		values = c.values
 	}
-	c.err = c.q.Launch(p.kernels[kernel], cl.Range(groups*p.group), slices.Concat(fields, values, []any{n})...)
+	args := slices.Concat(fields, values, []any{n})
+	for i, arg := range args {
+		if n, ok := arg.(int); ok { // a driver that reports no signatures needs sized types
+			args[i] = uint64(n)
+		}
+	}
+	c.err = c.q.Launch(p.kernels[kernel], cl.Range(groups*p.group), args...)
 }
 
 // fetch waits for one element of a buffer.

@@ -1,6 +1,10 @@
 package algo
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+
 	"github.com/opencl/opencl/api"
 	"github.com/opencl/opencl/cl"
 )
@@ -8,12 +12,12 @@ import (
 // A device is what decides the form and the shape of the kernels.
 type device struct {
 	*cl.Device
-	cpu           bool // it gets the CPU form
-	ptx           bool // the GPU form may use NVIDIA's warp instructions
-	units         int
-	maxGroup      int
-	localMemory   int // bytes, up to what any GPU gives a group
-	histogramRoom int // bins that fit in all of it
+	cpu         bool // it gets the CPU form
+	ptx         bool // the GPU form may use NVIDIA's warp instructions
+	units       int
+	maxGroup    int
+	localMemory int // bytes, up to what any GPU gives a group
+	localWords  int // 32-bit words in all of it
 
 	// Tests set these, to reach with little data what takes a lot.
 	adjust     func(*shape)
@@ -26,6 +30,7 @@ type shape struct {
 	items  int  // elements of a tile for each work-item; in the CPU sort, keys in a batch
 	staged bool // a tile goes through local memory
 
+	crowd int // groups that keep a compute unit of a GPU busy; 0 means 8
 	least int // the CPU form gives a core no fewer elements than this
 
 	// See chain.h.
@@ -51,17 +56,20 @@ func deviceOf(q *cl.Queue, portable bool) (*device, error) {
 	d := q.Device()
 	return cl.Shared(q.Context(), deviceKey{d, portable}, func() (*device, error) {
 		info := d.Info()
+		if !info.CVersion.AtLeast(1, 2) {
+			return nil, fmt.Errorf("device %q does not support OpenCL C 1.2: %w", d.Name(), errors.ErrUnsupported)
+		}
 		// A CPU driver with no vectors to offer, such as llvmpipe, runs work-items in
 		// the lanes of its own. It is a GPU in all but name, and cuts long loops short.
 		width, _ := cl.Query[uint32](d, api.DeviceNativeVectorWidthFloat)
 		return &device{
-			Device:        d,
-			cpu:           !portable && info.Type&(cl.CPU|cl.GPU) == cl.CPU && width != 1,
-			ptx:           !portable && info.NVIDIA != nil && info.NVIDIA.ComputeCapability.AtLeast(7, 0) && info.NVIDIA.WarpSize == teamSize,
-			units:         max(info.ComputeUnits, 1),
-			maxGroup:      info.MaxWorkGroupSize,
-			localMemory:   int(min(info.LocalMemory, 48<<10)),
-			histogramRoom: int(min(info.LocalMemory, 4<<20)-256) / 4,
+			Device:      d,
+			cpu:         !portable && info.Type&(cl.CPU|cl.GPU) == cl.CPU && width != 1,
+			ptx:         !portable && info.NVIDIA != nil && info.NVIDIA.ComputeCapability.AtLeast(7, 0) && info.NVIDIA.WarpSize == teamSize,
+			units:       max(info.ComputeUnits, 1),
+			maxGroup:    info.MaxWorkGroupSize,
+			localMemory: int(min(info.LocalMemory, 48<<10)),
+			localWords:  int(min(info.LocalMemory, 4<<20)-256) / 4,
 		}, nil
 	})
 }
@@ -95,7 +103,7 @@ func (p *program) chunks(n, mostTiles int) (groups, chunk int) {
 		// Several chunks a core make up for one that is slow. Counts within a chunk are 32 bits.
 		chunk = min(max(ceilDiv(n, 4*p.units), p.least), 1<<30)
 	} else {
-		chunk = max(min(ceilDiv(ceilDiv(n, p.tile()), 8*p.units), mostTiles), 1) * p.tile()
+		chunk = max(min(ceilDiv(ceilDiv(n, p.tile()), cmp.Or(p.crowd, 8)*p.units), mostTiles), 1) * p.tile()
 	}
 	return ceilDiv(n, chunk), chunk
 }

@@ -44,13 +44,16 @@ func TestMap(t *testing.T) {
 
 func histograms[C Count](r *rig) {
 	r.sizes(func(n int) {
-		for _, bins := range []int{7, 1 << 11, 0} {
+		for _, bins := range []int{7, 5000, 0} {
 			if bins > 7 && !r.slow && n%2 == 0 {
 				bins = 2 << 20 // more than local memory holds
 			}
 			data := generate(n, func(int) float32 { return float32(r.random.IntN(4*bins+16)-8) / 2 })
 			want := make([]C, bins)
 			for i, x := range data {
+				if i%2 == 0 { // one bin is far commoner than the rest
+					x, data[i] = data[0], data[0]
+				}
 				if i%11 == 3 {
 					data[i] = []float32{float32(math.NaN()), float32(math.Inf(1)), 1e30}[i%3]
 				} else if x >= 0 && int(x/2) < bins {

@@ -29,13 +29,14 @@ func Histogram[C Count, T any](q *cl.Queue, counts *cl.Buffer[C], src *cl.Buffer
 	}
 	p := c.program(recipe{template: histogramTemplate, name: "algo_histogram", item: from.typ, value: unsignedOf(to.typ.Size()), expression: bin})
 	groups, chunk := p.chunks(from.n, 1<<10)
-	// A group counts in local memory first, if the bins fit and it has enough to count.
-	staged := 0
-	if to.n <= min(p.histogramRoom, 2*chunk) {
-		staged = to.n
+	// Each bin has a slot in local memory if they fit, and a group has enough to count.
+	slots, words := to.n, to.n
+	if to.n > min(p.localWords, max(2*chunk, 2<<10)) {
+		slots = max(min(1<<10, p.localWords/2), 1)
+		words = 2 * slots
 	}
 	launch := func(groups int) {
-		c.launch(p, 0, groups, from.n, cl.Local[uint32](staged), staged, counts, src, to.n, chunk)
+		c.launch(p, 0, groups, from.n, cl.Local[uint32](words), uint32(slots), counts, src, to.n, chunk)
 	}
 	if launch(0); c.err == nil { // the arguments are good, so the counts may be cleared
 		c.err = counts.Fill(q, 0)

@@ -10,16 +10,17 @@ import (
 // This file launches the algorithms in which each element needs the total of
 // those before it: the kernels of prefix.h and chain.h.
 
-// prefixShape returns the shape for totals of one size, over elements of another.
-func prefixShape(d *device, totalSize, itemSize int, stage bool) shape {
-	s := shape{group: d.groupFor(totalSize), items: 7, least: 32 << 10, spins: 64}
-	if s.row = s.group; d.ptx {
-		s.spins = 1 << 12
+// prefixShape returns the shape for totals of one size, over elements of another. If
+// they fit, tiles are staged with up to mostItems for each work-item.
+func prefixShape(d *device, totalSize, itemSize, mostItems int) shape {
+	s := shape{group: d.groupFor(totalSize), items: 7, least: 32 << 10}
+	// The portable form reads the board with atomics, which cost more than plain loads.
+	if s.row, s.spins = min(s.group, 64), 64; d.ptx {
+		s.row, s.spins = s.group, 1<<12
 	}
-	if s.group > 1 && stage {
-		// Two stages in a core's local memory let one load while the other waits.
-		room := min(d.localMemory-d.scanMemory(s.group, totalSize), 32<<10)
-		if items := min(room/itemSize/s.group, 31); items >= 3 {
+	if s.group > 1 && mostItems > 0 {
+		room := d.localMemory - d.scanMemory(s.group, totalSize) - 4<<10
+		if items := min(room/itemSize/s.group, mostItems); items >= 3 {
 			s.items, s.staged = (items-1)|1, true
 		}
 	}
@@ -47,9 +48,9 @@ func (c *call) prefix(p *program, n, totalSize int, inPlace bool, fields ...any)
 	// A group that falls back reads another's input. With no fence to tell whether
 	// that has been overwritten, all totals must be on the board beforehand.
 	if inPlace && tiles > 1 && !p.ptx {
-		c.launch(p, 0, tiles, n, with(board, 1)...)
+		c.launch(p, 0, tiles, n, with(board, uint32(1))...)
 	}
-	c.launch(p, 0, tiles, n, with(board, 0)...)
+	c.launch(p, 0, tiles, n, with(board, uint32(0))...)
 }
 
 // compact runs a prefix algorithm that finds how many results it has, and returns
@@ -78,13 +79,13 @@ func (c *call) compact(p *program, n, totalSize int, destinations []operand, fie
 
 var (
 	scanTemplate = &template{file: "scan.cl", kernels: []string{""}, cpuKernels: []string{"", "_totals"}, shape: func(d *device, r *recipe) shape {
-		return prefixShape(d, int(r.item.Size()), int(r.item.Size()), true)
+		return prefixShape(d, int(r.item.Size()), int(r.item.Size()), 63)
 	}}
 	filterTemplate = &template{file: "filter.cl", kernels: []string{""}, cpuKernels: []string{"", "_totals"}, result: "bool", shape: func(d *device, r *recipe) shape {
-		return prefixShape(d, int(r.variant.index().Size()), int(r.item.Size()), true)
+		return prefixShape(d, int(r.variant.index().Size()), int(r.item.Size()), 31) // a word has a bit for each
 	}}
 	byKeyTemplate = &template{file: "bykey.cl", kernels: []string{""}, cpuKernels: []string{"", "_totals"}, shape: func(d *device, r *recipe) shape {
-		return prefixShape(d, byKeyTotalSize(r), 0, false)
+		return prefixShape(d, byKeyTotalSize(r), 0, 0)
 	}}
 )
 

@@ -75,13 +75,13 @@ func sortPairs[V any](c *call, keys operand, values *cl.Buffer[V]) {
 	c.each(number, n, positions)
 	c.radixSort(keys, operand{value: positions, typ: index.index()})
 	words := int(size / word)
-	c.each(gather, n*words, values, unsorted, positions, words)
+	c.each(gather, n*words, values, unsorted, positions, uint32(words))
 }
 
 func sortShape(d *device, r *recipe) shape {
 	size, indexSize := int(r.item.Size()), int(r.variant.index().Size())
 	if r.value != nil {
-		size += int(r.value.Size())
+		size = max(size, int(r.value.Size()))
 	}
 	// A sorter_t has a tile, a count of 16 bits for each team and digit, and an offset for each digit.
 	group := d.groupFor(2 * indexSize)
@@ -89,7 +89,12 @@ func sortShape(d *device, r *recipe) shape {
 	if group < teamSize || room < 8<<10 {
 		return shape{group: 1, items: 32, least: 32 << 10}
 	}
-	return shape{group: group, items: min(room/size/group, 16)}
+	// The larger a tile, the longer the run of each digit that it writes. Registers set the limit.
+	items := 24
+	if d.ptx {
+		items = 32
+	}
+	return shape{group: group, items: min(room/size/group, items), crowd: 4}
 }
 
 // radixSort sorts keys, and values if they have a type, which is an unsigned integer.
@@ -107,7 +112,7 @@ func (c *call) radixSort(keys, values operand) {
 		spareValues = c.scratch(n, values.typ)
 	}
 	launch := func(kernel, groups, pass int) {
-		c.launch(p, kernel, groups, n, keys.value, spareKeys, values.value, spareValues, table, tileCounts, span, o.flip, pass)
+		c.launch(p, kernel, groups, n, keys.value, spareKeys, values.value, spareValues, table, tileCounts, span, o.flip, uint32(pass))
 	}
 	if spans <= 1 {
 		launch(sortSmall, spans, 0)
@@ -116,13 +121,13 @@ func (c *call) radixSort(keys, values operand) {
 	table = c.scratch((1+spans)*columns, r.variant.index())
 	scatterers, adders := spans, 1
 	if p.group > 1 {
-		scatterers, adders = ceilDiv(n, p.tile()), columns
+		scatterers, adders = ceilDiv(n, p.tile()), columns/2
 		tileCounts = temp[uint32](c, scatterers*digits, cl.NoZero())
 	}
 	for pass := range max(int(o.bits.Size()), 2) {
 		launch(sortCount, spans, pass)
 		launch(sortOffsets, adders, pass)
 		launch(sortScatter, scatterers, pass)
-		adders = min(adders, digits) // the other columns keep the first pass's totals
+		adders = min(adders, digits/2) // the other columns keep the first pass's totals
 	}
 }

@@ -37,9 +37,6 @@ INLINE bool await_entry(global ulong *entry, uint tries, total_t *total) {
             whole &= peek_word(entry + w, &word);
             v.words[w] = word;
         }
-#if PTX && defined(NAP)
-        if (!whole) __asm__ volatile("nanosleep.u32 %0;" ::"r"(NAP));
-#endif
     } while (!whole && --tries);
     *total = v.total;
     return whole;

@@ -90,7 +90,7 @@ INLINE total_t group_scan(const job_t *job, local total_t *scratch, total_t valu
 // team_match returns the lanes of the team that have the same byte, as a mask.
 // The portable body needs 256 zeros for each team, and leaves one of them set:
 // after a TEAM_BARRIER, one of the matching lanes must call team_unmatch.
-#if PTX && !defined(MATCH_ATOMIC)
+#if PTX
 #define MATCH_SCRATCH 1
 
 INLINE uint team_match(local uint *scratch, uint byte) {

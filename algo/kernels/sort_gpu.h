@@ -16,10 +16,8 @@ typedef struct {
     union {
         uint matches[MATCH_SCRATCH];
         total_t scratch[SCAN_SCRATCH];
-        struct {
-            item_t keys[TILE];
-            value_t values[PAIRS ? TILE : 1];
-        } sorted;
+        item_t keys[TILE];
+        value_t values[PAIRS ? TILE : 1];
     } stage;
     ushort counts[TEAMS][DIGITS];
     index_t offsets[DIGITS]; // from a place in the stage to one in dst
@@ -36,6 +34,11 @@ INLINE item_t last_key(const job_t *job, uint pass) {
 #endif
 }
 
+// load_team_rows reads a work-item's elements, which are 32 apart, from a tile of count.
+#define load_team_rows(to, from, mine, count, padding) \
+    if (count == TILE) UNROLL for (uint j = 0; j < ITEMS; j++) to[j] = (from)[32 * j]; \
+    else UNROLL for (uint j = 0; j < ITEMS; j++) to[j] = mine + 32 * j < count ? (from)[32 * j] : padding
+
 // scatter_tile sorts a tile by one digit in local memory, so that it can write the
 // keys of each digit side by side. overall is the number of keys with each of this
 // work-item's digits, and earlier is how many of them are in earlier tiles. Neither
@@ -43,13 +46,8 @@ INLINE item_t last_key(const job_t *job, uint pass) {
 INLINE void scatter_tile(const job_t *job, local sorter_t *sorter, const pass_t *pass, ulong first,
                          const bool whole, const index_t *overall, const index_t *earlier) {
     const uint id = LOCAL_ID, count = min(job->n - first, (ulong)TILE), mine = TEAM * 32 * ITEMS + LANE;
-    global const item_t *src = pass->src + first + mine;
     item_t keys[ITEMS];
-    if (count == TILE) {
-        UNROLL for (uint j = 0; j < ITEMS; j++) keys[j] = src[32 * j];
-    } else {
-        UNROLL for (uint j = 0; j < ITEMS; j++) keys[j] = mine + 32 * j < count ? src[32 * j] : last_key(job, pass->number);
-    }
+    load_team_rows(keys, pass->src + first + mine, mine, count, last_key(job, pass->number));
     local ushort *counts = sorter->counts[TEAM];
     UNROLL for (uint d = 0; d < DIGITS; d += 32) {
         counts[d + LANE] = 0;
@@ -97,28 +95,28 @@ INLINE void scatter_tile(const job_t *job, local sorter_t *sorter, const pass_t 
 
     UNROLL for (uint j = 0; j < ITEMS; j++) {
         ranks[j] += counts[key_digit(job, keys[j], pass->number)];
-        sorter->stage.sorted.keys[ranks[j]] = keys[j];
+        sorter->stage.keys[ranks[j]] = keys[j];
     }
-#if PAIRS
-    global const value_t *values = pass->src_values + first + mine;
-    if (count == TILE) {
-        UNROLL for (uint j = 0; j < ITEMS; j++) sorter->stage.sorted.values[ranks[j]] = values[32 * j];
-    } else {
-        UNROLL for (uint j = 0; j < ITEMS; j++)
-            if (mine + 32 * j < count) sorter->stage.sorted.values[ranks[j]] = values[32 * j];
-    }
-#endif
     BARRIER;
 
+#if PAIRS
+    value_t values[ITEMS];
+    load_team_rows(values, pass->src_values + first + mine, mine, count, 0);
+#endif
+    index_t places[ITEMS];
     UNROLL for (uint j = 0; j < ITEMS; j++) {
-        const uint place = j * GROUP + id;
-        const item_t key = sorter->stage.sorted.keys[place];
-        const index_t to = sorter->offsets[key_digit(job, key, pass->number)] + place;
-        if (to < (index_t)job->n) {
-            pass->dst[to] = key;
-            if (PAIRS) pass->dst_values[to] = sorter->stage.sorted.values[PAIRS ? place : 0];
-        }
+        const item_t key = sorter->stage.keys[j * GROUP + id];
+        places[j] = sorter->offsets[key_digit(job, key, pass->number)] + j * GROUP + id;
+        if (places[j] < (index_t)job->n) pass->dst[places[j]] = key;
     }
+#if PAIRS
+    // The values go through the same stage, since the speed depends on how large a tile it holds.
+    BARRIER;
+    UNROLL for (uint j = 0; j < ITEMS; j++) sorter->stage.values[ranks[j]] = values[j];
+    BARRIER;
+    UNROLL for (uint j = 0; j < ITEMS; j++)
+        if (places[j] < (index_t)job->n) pass->dst_values[places[j]] = sorter->stage.values[j * GROUP + id];
+#endif
 }
 
 KERNEL algo_sort_small(JOB_PARAMETERS) {
@@ -184,21 +182,23 @@ KERNEL algo_sort_scatter(JOB_PARAMETERS) {
     scatter_tile(job, &sorter, &plan, first, false, overall, earlier);
 }
 
-// Each group replaces a column's counts with the sums of those above, and stores its total.
+// Each group takes two columns. It replaces their counts with the sums of those above, and stores their totals.
 KERNEL algo_sort_offsets(JOB_PARAMETERS) {
     OPEN_JOB;
     local total_t scratch[SCAN_SCRATCH];
     const uint spans = (n + span - 1) / span, each = (spans + GROUP - 1) / GROUP;
     const uint first = LOCAL_ID * each, end = min(first + each, spans);
-    global index_t *column = table_row(job, 1) + GROUP_ID;
+    global total_t *totals = (global total_t *)table + GROUP_ID, *counts = totals + COLUMNS / 2;
     total_t before, total = 0;
-    for (uint s = first; s < end; s++) total.x += column[s * COLUMNS];
+    for (uint s = first; s < end; s++) total += counts[s * (COLUMNS / 2)];
     total = group_scan(job, scratch, total, GROUP, &before);
-    index_t sum = LOCAL_ID ? before.x : 0;
-    for (uint s = first; s < end; s++) {
-        const index_t count = column[s * COLUMNS];
-        column[s * COLUMNS] = sum;
-        sum += count;
+    if (LOCAL_ID == 0) {
+        *totals = total;
+        before = 0;
     }
-    if (LOCAL_ID == 0) table_row(job, 0)[GROUP_ID] = total.x;
+    for (uint s = first; s < end; s++) {
+        const total_t count = counts[s * (COLUMNS / 2)];
+        counts[s * (COLUMNS / 2)] = before;
+        before += count;
+    }
 }
