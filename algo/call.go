@@ -117,11 +117,7 @@ func (c *call) apart(a, b operand, orSame bool) (same bool) {
 	if c.err != nil {
 		return false
 	}
-	x, _ := a.bytes() // a launch reports a buffer that is released
-	y, _ := b.bytes()
-	offset, overlap := cl.Overlap(x, y)
-	x.Release()
-	y.Release()
+	offset, overlap := cl.Overlap(a.value.(cl.Memory), b.value.(cl.Memory))
 	switch {
 	case overlap && !orSame:
 		c.refuse("%s overlaps %s", a.name, b.name)

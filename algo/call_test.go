@@ -85,9 +85,9 @@ func TestMistakesShowTheExpression(t *testing.T) {
 	mistakes := map[string]func(string) error{
 		"x % 3 == limit": func(text string) error { return filter(text) },
 		"(a + b":         func(text string) error { return Scan(r.q, y, x, Op(text)) },
-		"if (x) {":       func(text string) error { return For(r.q, text, Out("x", y)) },
 	}
 	if full {
+		mistakes["if (x) {"] = func(text string) error { return For(r.q, text, Out("x", y)) }
 		for _, text := range []string{"x ==", "x = 1", "x /* open", "if (x) return 1;", "unknown(x)", "x }", `"`, "x # 1", "x > 0; x < 9"} {
 			mistakes[text] = func(text string) error { return filter(text) }
 		}

@@ -21,11 +21,10 @@ type operand struct {
 	typ   reflect.Type // of the value, or of the buffer's elements
 	n     int
 	isNil bool
-	bytes func() (*cl.Buffer[byte], error)
 }
 
 func buffer[T any](name string, b *cl.Buffer[T]) operand {
-	return operand{name, b, reflect.TypeFor[T](), b.Len(), b == nil, func() (*cl.Buffer[byte], error) { return cl.View[byte](b) }}
+	return operand{name, b, reflect.TypeFor[T](), b.Len(), b == nil}
 }
 
 // An optionKind is one bit, so that a call can list the kinds that it takes.

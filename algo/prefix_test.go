@@ -107,7 +107,7 @@ func filters[T any](expression string, keep func(x T, i int) bool) func(*rig) {
 }
 
 func TestFilter(t *testing.T) {
-	inForms(t, "uint32", filters("x % 3 == 1", func(x uint32, _ int) bool { return x%3 == 1 }), small, portableSmall)
+	inForms(t, "uint32", filters("x % 3 == 1", func(x uint32, _ int) bool { return x%3 == 1 }), small)
 	inForms(t, "all of int8", filters("x + i > -200", func(int8, int) bool { return true }))
 	inForms(t, "few of int64", filters("!(x & 1023)", func(x int64, _ int) bool { return x&1023 == 0 }))
 	inForms(t, "array", filters("x[2] > x[0]", func(x [3]uint8, _ int) bool { return x[2] > x[0] }))

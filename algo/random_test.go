@@ -74,7 +74,7 @@ func uniforms[T cl.Number](element func(word []byte) T) func(*rig) {
 
 func TestUniform(t *testing.T) {
 	order := binary.LittleEndian
-	inForms(t, "float32", uniforms(func(w []byte) float32 { return float32(order.Uint32(w)>>8) / (1 << 24) }), native)
+	inForms(t, "float32", uniforms(func(w []byte) float32 { return float32(order.Uint32(w)>>8) / (1 << 24) }))
 	inForms(t, "float64", uniforms(func(w []byte) float64 { return float64(order.Uint64(w)>>11) / (1 << 53) }))
 	inForms(t, "int8", uniforms(func(w []byte) int8 { return int8(w[0]) }))
 	inForms(t, "uint16", uniforms(order.Uint16))

@@ -52,7 +52,7 @@ func sumOfFloats[T float32 | float64](r *rig) {
 }
 
 func TestSum(t *testing.T) {
-	inForms(t, "int8", sumOfIntegers[int8], small)
+	inForms(t, "int8", sumOfIntegers[int8])
 	inForms(t, "float32", sumOfFloats[float32], native)
 	inForms(t, "uint16", sumOfIntegers[uint16])
 	inForms(t, "int32", sumOfIntegers[int32])

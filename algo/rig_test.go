@@ -2,6 +2,9 @@ package algo
 
 import (
 	"bytes"
+	"errors"
+	"flag"
+	"log"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -18,6 +21,20 @@ import (
 // runs every type in every form.
 var full = os.Getenv("OPENCL_SOAK") == "full"
 
+// TestMain keeps the examples, which cannot skip themselves, off a machine with no
+// OpenCL and out of the user's program cache.
+func TestMain(m *testing.M) {
+	flag.Parse()
+	err := os.Setenv("OPENCL_CACHE_DIR", "off")
+	if _, missing := cl.Devices(); missing != nil && os.Getenv("CI") == "" {
+		err = errors.Join(err, flag.Set("test.skip", "^Example"))
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	m.Run()
+}
+
 // A rig is a context, and one form of the kernels in it.
 type rig struct {
 	*testing.T
@@ -33,12 +50,12 @@ type rig struct {
 // open returns a rig with the device's own form. On Oclgrind, a data race or a
 // bad access fails the test.
 func open(t *testing.T, opts ...cl.Option) *rig {
-	log := filepath.Join(t.TempDir(), "oclgrind.log")
-	t.Setenv("OCLGRIND_LOG", log)
+	path := filepath.Join(t.TempDir(), "oclgrind.log")
+	t.Setenv("OCLGRIND_LOG", path)
 	t.Setenv("OCLGRIND_DATA_RACES", "1")
 	t.Setenv("OCLGRIND_MAX_ERRORS", "3")
 	t.Cleanup(func() {
-		if report, _ := os.ReadFile(log); len(report) > 0 {
+		if report, _ := os.ReadFile(path); len(report) > 0 {
 			t.Errorf("Oclgrind reports:\n%s", report)
 		}
 	})
@@ -90,7 +107,7 @@ func inForms(t *testing.T, name string, test func(*rig), forms ...form) {
 				if f.small {
 					s.group, s.row = min(s.group, 64), min(s.row, 4)
 				}
-				s.flags = "-Werror" // drivers print a warning, which users could do nothing about
+				s.flags += " -Werror" // drivers print a warning, which users could do nothing about
 				if s.backwards = f.hostile; f.hostile {
 					s.spins = 1
 				}

@@ -80,21 +80,24 @@ func sortPairs[V any](c *call, keys operand, values *cl.Buffer[V]) {
 
 func sortShape(d *device, r *recipe) shape {
 	size, indexSize := int(r.item.Size()), int(r.variant.index().Size())
+	// The larger a tile, the longer the run of each digit that it writes. Registers set the limit.
+	s := shape{group: d.groupFor(2 * indexSize), items: 24, crowd: 4}
 	if r.value != nil {
-		size = max(size, int(r.value.Size()))
+		size, s.items = max(size, int(r.value.Size())), 16
 	}
-	// A sorter_t has a tile, a count of 16 bits for each team and digit, and an offset for each digit.
-	group := d.groupFor(2 * indexSize)
-	room := d.localMemory - group/teamSize*digits*2 - digits*indexSize - 64
-	if group < teamSize || room < 8<<10 {
+	switch {
+	case d.ptx && r.value != nil && size <= 4:
+		s.group, s.flags = 2*usualGroup, "-cl-nv-maxrregcount=64"
+	case d.ptx:
+		s.items, s.flags = 32, "-cl-nv-maxrregcount=128"
+	}
+	// Beside the tile, a sorter_t has a count of 16 bits for each team and digit, and an offset for each digit.
+	room := d.localMemory - s.group/teamSize*digits*2 - digits*indexSize - 64
+	if s.group < teamSize || room < 8<<10 {
 		return shape{group: 1, items: 32, least: 32 << 10}
 	}
-	// The larger a tile, the longer the run of each digit that it writes. Registers set the limit.
-	items := 24
-	if d.ptx {
-		items = 32
-	}
-	return shape{group: group, items: min(room/size/group, items), crowd: 4}
+	s.items = min(s.items, room/size/s.group)
+	return s
 }
 
 // radixSort sorts keys, and values if they have a type, which is an unsigned integer.

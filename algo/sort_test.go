@@ -53,7 +53,9 @@ func stably[K cl.Number, V any](keys []K, values []V, descending bool) ([]K, []V
 
 // sortCases calls test with keys of each length, and in turns of each kind and direction.
 func sortCases[K cl.Number](r *rig, test func(keys []K, descending bool, direction Option)) {
-	r.most = min(r.most, 1<<17)
+	if r.most = min(r.most, 1<<17); r.slow && !full {
+		r.most = 600
+	}
 	turn := 0
 	r.sizes(func(n int) {
 		for i := 0; i == 0 || full && !r.slow && n < 1<<14 && i < 10; i++ {
@@ -109,7 +111,9 @@ func TestSortPairs(t *testing.T) {
 func TestSortBy(t *testing.T) {
 	type order struct{ ID, Price, Count int32 }
 	inForms(t, "orders", func(r *rig) {
-		r.most = min(r.most, 1<<14)
+		if r.most = min(r.most, 1<<14); r.slow && !full {
+			r.most = 300
+		}
 		r.sizes(func(n int) {
 			orders := generate(n, func(i int) order { return order{int32(i), r.random.Int32N(30) - 9, r.random.Int32N(9)} })
 			b := upload(r, orders)

@@ -32,6 +32,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/opencl/opencl/algo"
 	"github.com/opencl/opencl/api"
 	"github.com/opencl/opencl/cl"
 	"github.com/opencl/opencl/cltest"
@@ -47,7 +48,7 @@ var (
 	err error
 
 	_ = []any{embed.FS{}, errors.New, flag.Parse, fmt.Print, image.Pt, log.Print, slog.Default, os.Exit, slices.Max[[]int],
-		time.Now, unsafe.Sizeof(0), api.Open, cltest.New, clerrors.IsOutOfMemory, tuner.Tune, tuning.New}
+		time.Now, unsafe.Sizeof(0), algo.Add, api.Open, cltest.New, clerrors.IsOutOfMemory, tuner.Tune, tuning.New}
 )
 `
 
