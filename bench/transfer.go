@@ -45,14 +45,13 @@ func (r *rig) moveInC(name string, d direction, b *cl.Buffer[byte], host []byte)
 	})
 }
 
-// warmStaging brings cl to its steady state: it makes its staging memory in the
-// background, after the second large transfer.
+// warmStaging brings cl to its steady state: it pins memory for staging bit by bit,
+// as transfers pay for it.
 func (r *rig) warmStaging() {
-	data := ordinary(16 * mib)
-	for range 3 {
+	data := ordinary(64 * mib)
+	for range 8 {
 		must(cl.Upload(r.q, data)).Release()
 	}
-	time.Sleep(200 * time.Millisecond)
 }
 
 // withBuffer runs a measurement on a new buffer that holds host.

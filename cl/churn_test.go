@@ -1,6 +1,7 @@
 package cl_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -45,7 +46,7 @@ func TestChurn(t *testing.T) {
 			step := func(random *rand.Rand) error {
 				queue, buffer := &queues[random.IntN(2)], &buffers[random.IntN(2)]
 				q, b := queue.Load(), buffer.Load()
-				switch random.IntN(10) {
+				switch random.IntN(12) {
 				case 0:
 					return replace(queue)(c.NewQueue())
 				case 1:
@@ -69,6 +70,20 @@ func TestChurn(t *testing.T) {
 					}
 					<-e.Done()
 					return e.Wait(context.Background())
+				case 9, 10:
+					gate, err := c.NewUserEvent()
+					if err != nil {
+						return err
+					}
+					if random.IntN(2) == 0 {
+						_, err = q.Barrier(gate.Event())
+					} else {
+						_, err = b.FillAsync(q, 7, gate.Event())
+					}
+					if runtime.Gosched(); random.IntN(2) == 0 {
+						return cmp.Or(gate.Fail(errModelGate), err)
+					}
+					return cmp.Or(gate.Complete(), err)
 				}
 				// Every command changes all elements alike.
 				got := make([]int32, n)
@@ -89,7 +104,7 @@ func TestChurn(t *testing.T) {
 							if user == 0 && i == steps*3/4 {
 								err = c.Close()
 							}
-							if err != nil && !errors.Is(err, cl.ErrReleased) && !errors.Is(err, errors.ErrUnsupported) {
+							if err != nil && !errors.Is(err, cl.ErrReleased) && !errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, errModelGate) {
 								t.Errorf("round %d: %v", round, err)
 							}
 							runtime.Gosched()

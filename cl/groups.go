@@ -23,7 +23,7 @@ const (
 	poorGroup = 16  // below this, debug mode says so
 	// Up to this many work-items a compute unit, a GPU runs all at once even in groups of 1.
 	oneWave = 32
-	minCut = 4096 // work-items; fewer take less time than a second launch
+	minCut  = 4096 // work-items; fewer take less time than a second launch
 	// Where each size of group is compiled, a kernel may leave this many small ranges to
 	// the driver. A loop over one of them then pays for one launch a time, and not two.
 	maxOddSizes = 4

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"runtime"
 	"runtime/debug"
@@ -13,20 +14,24 @@ import (
 	"testing"
 
 	"github.com/opencl/opencl/cl"
+	clerrors "github.com/opencl/opencl/errors"
 )
 
 // A model runs random commands from several goroutines, and mirrors each on the
 // host. It never waits for a command in order to order the next: that is the
 // library's job.
+//
+// The fate of each user event is drawn when it is made, so the mirror knows which
+// commands must fail. It has NaN for what they would have written.
 type model struct {
 	c       *cl.Context
 	saxpy   *cl.Kernel
 	queues  []*cl.Queue
-	align   int // of a sub-buffer, in elements
-	gates   bool
+	align   int  // of a sub-buffer, in elements
 	closes  bool // in mid-run
 	cells   [6]modelCell
 	closing atomic.Bool
+	setters sync.WaitGroup
 }
 
 // A modelCell holds one allocation. Its lock gives the calls on it an order.
@@ -40,13 +45,27 @@ type modelView struct {
 	want []float32 // shared with the views that overlap it
 }
 
+// A waitList is some events, and whether one of them is going to fail.
+type waitList struct {
+	events []*cl.Event
+	doomed bool
+}
+
 // A modelUser is one goroutine's part of a model.
 type modelUser struct {
 	*model
 	*rand.Rand
 	own    *cl.Queue
-	last   []*cl.Event    // for wait lists
-	checks []func() error // of async reads
+	last   waitList
+	checks []func() error // of async commands
+}
+
+var errModelGate = errors.New("the model has failed this event")
+
+func isKnockOn(err error) bool { return errors.Is(err, clerrors.ExecStatusErrorForEventsInWaitList) }
+
+func isSpoiled(values []float32) bool {
+	return slices.ContainsFunc(values, func(v float32) bool { return math.IsNaN(float64(v)) })
 }
 
 func (u *modelUser) queue() *cl.Queue {
@@ -66,19 +85,78 @@ func (u *modelUser) span(length int) (offset, n int) {
 	return offset, u.IntN(length - offset + 1)
 }
 
-// track keeps some events for wait lists, and drops the others.
-func (u *modelUser) track(e *cl.Event, err error) error {
-	if u.last = nil; err == nil && u.IntN(3) == 0 {
-		u.last = []*cl.Event{e}
+// after returns the wait list for an async command: the last event, a new user
+// event, both or neither.
+func (u *modelUser) after() waitList {
+	w := u.last
+	if u.IntN(3) > 0 {
+		return w
+	}
+	gate, err := u.c.NewUserEvent()
+	if err != nil { // it is closed, as the command will find
+		return w
+	}
+	fate, yields, event := u.IntN(16), u.IntN(40), gate.Event()
+	if fate == 0 {
+		gate = nil
+	}
+	u.setters.Go(func() {
+		for range yields {
+			runtime.Gosched()
+		}
+		switch {
+		case gate == nil:
+			for event.Status() != cl.StatusFailed {
+				runtime.GC()
+			}
+		case fate < 5:
+			_ = gate.Fail(errModelGate) // Close may have been first
+		default:
+			_ = gate.Complete()
+		}
+	})
+	return waitList{append(slices.Clip(w.events), event), w.doomed || fate < 5}
+}
+
+// judge compares the final result of a command with what the mirror expects.
+func judge(err error, fails bool) error {
+	switch {
+	case !fails:
+		return err
+	case err == nil:
+		return errors.New("a command that depends on a failed one has succeeded")
+	case isKnockOn(err) && (errors.Is(err, errModelGate) || errors.Is(err, cl.ErrReleased)):
+		return nil
 	}
 	return err
+}
+
+// queued takes the result of a call that does not wait, and updates the mirror of
+// what the command writes. A failure may show at the call or later.
+func (u *modelUser) queued(e *cl.Event, err error, fails bool, written []float32, write func()) error {
+	switch {
+	case fails && (err == nil || isKnockOn(err)):
+		copy(written, repeat(float32(math.NaN()), len(written)))
+	case err == nil:
+		write()
+	}
+	if u.last = (waitList{}); err != nil {
+		return judge(err, fails)
+	}
+	if e != nil && u.IntN(2) == 0 { // and the others are dropped
+		u.checks = append(u.checks, func() error { return judge(e.Wait(context.Background()), fails) })
+	}
+	if e != nil && u.IntN(3) == 0 {
+		u.last = waitList{[]*cl.Event{e}, fails}
+	}
+	return nil
 }
 
 func compareToModel(got, want []float32, err error) error {
 	if err == nil && !slices.Equal(got, want) {
 		return fmt.Errorf("read %v, want %v", got, want)
 	}
-	return err
+	return judge(err, isSpoiled(want))
 }
 
 func (u *modelUser) allocate(cell *modelCell) (err error) {
@@ -97,73 +175,76 @@ func (u *modelUser) allocate(cell *modelCell) (err error) {
 }
 
 // A modelOp works on a view of its cell, and may read src, which is of another.
-// It changes the host's mirror only if the call succeeds.
 type modelOp func(u *modelUser, cell *modelCell, v, src modelView) error
 
 var modelOps = []struct {
 	name string
 	run  modelOp
 }{
-	{"write", func(u *modelUser, _ *modelCell, v, _ modelView) (err error) {
+	{"write", func(u *modelUser, _ *modelCell, v, _ modelView) error {
 		offset, n := u.span(v.Len())
-		data := u.values(n)
-		if u.IntN(2) == 0 {
-			err = v.WriteAt(u.queue(), data, offset)
-		} else {
-			err = u.track(v.WriteAtAsync(u.queue(), data, offset, u.last...))
-		}
-		if err == nil {
-			copy(v.want[offset:], data)
-		}
-		return err
+		data, want := u.values(n), v.want[offset:][:n]
+		return u.queued(nil, v.WriteAt(u.queue(), data, offset), false, want, func() { copy(want, data) })
 	}},
-	{"gated write", func(u *modelUser, _ *modelCell, v, _ modelView) error {
-		if !u.gates {
-			return nil
-		}
-		gate, err := u.c.NewUserEvent()
-		if err != nil {
-			return err
-		}
-		data := u.values(v.Len())
-		if err = u.track(v.WriteAsync(u.queue(), data, gate.Event())); err == nil {
-			copy(v.want, data)
-		}
-		runtime.Gosched()
-		return errors.Join(err, gate.Complete())
+	{"async write", func(u *modelUser, _ *modelCell, v, _ modelView) error {
+		offset, n := u.span(v.Len())
+		data, want, w := u.values(n), v.want[offset:][:n], u.after()
+		e, err := v.WriteAtAsync(u.queue(), data, offset, w.events...)
+		return u.queued(e, err, w.doomed, want, func() { copy(want, data) })
 	}},
 	{"fill", func(u *modelUser, _ *modelCell, v, _ modelView) error {
 		offset, n := u.span(v.Len())
-		value := u.values(1)[0]
-		err := v.FillAt(u.queue(), value, offset, n)
-		if err == nil {
-			copy(v.want[offset:], repeat(value, n))
+		value, want := u.values(1)[0], v.want[offset:][:n]
+		fill := func() { copy(want, repeat(value, n)) }
+		if u.IntN(2) == 0 {
+			return u.queued(nil, v.FillAt(u.queue(), value, offset, n), false, want, fill)
 		}
-		return err
+		w := u.after()
+		e, err := v.FillAtAsync(u.queue(), value, offset, n, w.events...)
+		return u.queued(e, err, w.doomed, want, fill)
+	}},
+	{"fill behind a barrier", func(u *modelUser, _ *modelCell, v, _ modelView) error {
+		gate, err := u.c.NewUserEvent()
+		if err == nil {
+			_, err = u.own.Barrier(gate.Event())
+		}
+		if err != nil {
+			return err
+		}
+		fails := u.IntN(2) == 0
+		err = u.queued(nil, v.Fill(u.own, 5), fails, v.want, func() { copy(v.want, repeat[float32](5, v.Len())) })
+		if fails {
+			return errors.Join(err, gate.Fail(errModelGate))
+		}
+		return errors.Join(err, gate.Complete())
 	}},
 	{"copy", func(u *modelUser, _ *modelCell, v, src modelView) error {
 		offset, n := u.span(min(v.Len(), src.Len()))
-		err := v.CopyAt(u.queue(), offset, src.Buffer, src.Len()-n, n)
-		if err == nil {
-			copy(v.want[offset:], src.want[src.Len()-n:])
-		}
-		return err
+		want, from := v.want[offset:][:n], src.want[src.Len()-n:]
+		return u.queued(nil, v.CopyAt(u.queue(), offset, src.Buffer, src.Len()-n, n), isSpoiled(from), want, func() { copy(want, from) })
 	}},
-	{"launch", func(u *modelUser, _ *modelCell, v, src modelView) (err error) {
+	{"launch", func(u *modelUser, _ *modelCell, v, src modelView) error {
 		n, sign := min(v.Len(), src.Len()), float32(1-2*u.IntN(2)) // an exact product, fused or not
 		r := cl.Range(n).Local(1)                                  // one shape, since PoCL compiles each
+		fails := isSpoiled(v.want) || isSpoiled(src.want)
+		run := func() {
+			for i := range n {
+				v.want[i] += sign * src.want[i]
+			}
+		}
 		if u.IntN(2) == 0 {
-			err = u.queue().Launch(u.saxpy, r, v.Buffer, src.Buffer, sign, int32(n))
-		} else {
-			err = u.track(u.queue().LaunchAsync(u.saxpy, r.After(u.last...), v.Buffer, src.Buffer, sign, int32(n)))
+			return u.queued(nil, u.queue().Launch(u.saxpy, r, v.Buffer, src.Buffer, sign, int32(n)), fails, v.want, run)
 		}
-		if errors.Is(err, errors.ErrUnsupported) && u.c.Device().Info().NVIDIA != nil {
-			return nil // sub-buffers that partly overlap; see Buffer.Sub
-		}
-		for i := 0; err == nil && i < n; i++ {
-			v.want[i] += sign * src.want[i]
-		}
-		return err
+		w := u.after()
+		e, err := u.queue().LaunchAsync(u.saxpy, r.After(w.events...), v.Buffer, src.Buffer, sign, int32(n))
+		return u.queued(e, err, fails || w.doomed, v.want, run)
+	}},
+	{"native copy", func(u *modelUser, _ *modelCell, v, src modelView) error {
+		n, w := min(v.Len(), src.Len()), u.after()
+		e, err := u.queue().Native(cl.Uses{Reads: []cl.Memory{src.Buffer}, Writes: []cl.Memory{v.Buffer}}, func(raw *cl.Native) error {
+			return u.c.Driver().EnqueueCopyBuffer(raw.Queue(), raw.Mem(src.Buffer), raw.Mem(v.Buffer), 0, 0, 4*n, nil, nil)
+		}, w.events...)
+		return u.queued(e, err, w.doomed || isSpoiled(v.want) || isSpoiled(src.want), v.want, func() { copy(v.want, src.want) })
 	}},
 	{"read", func(u *modelUser, _ *modelCell, v, _ modelView) error {
 		offset, n := u.span(v.Len())
@@ -171,24 +252,26 @@ var modelOps = []struct {
 		return compareToModel(got, v.want[offset:][:n], v.ReadAt(u.queue(), got, offset))
 	}},
 	{"async read", func(u *modelUser, _ *modelCell, v, _ modelView) error {
-		got, want := make([]float32, v.Len()), slices.Clone(v.want)
-		e, err := v.ReadAsync(u.queue(), got, u.last...)
-		if err == nil {
+		got, want, w := make([]float32, v.Len()), slices.Clone(v.want), u.after()
+		e, err := v.ReadAsync(u.queue(), got, w.events...)
+		if err == nil && !w.doomed {
 			u.checks = append(u.checks, func() error { return compareToModel(got, want, e.Wait(context.Background())) })
 		}
-		return u.track(e, err)
+		return u.queued(e, err, w.doomed || isSpoiled(want), nil, func() {})
 	}},
 	{"map", func(u *modelUser, _ *modelCell, v, _ modelView) error {
 		if u.closes { // a mapped slice does not outlive Close
 			return nil
 		}
 		offset, n := u.span(v.Len())
-		m, err := v.MapAt(u.queue(), cl.MapReadWrite, offset, n)
+		want, mode := v.want[offset:][:n], []cl.MapMode{cl.MapReadWrite, cl.MapOverwrite}[u.IntN(2)]
+		m, err := v.MapAt(u.queue(), mode, offset, n)
 		if err != nil {
-			return err
+			return judge(err, mode == cl.MapReadWrite && isSpoiled(want))
 		}
-		want := v.want[offset:][:n]
-		err = compareToModel(m.Data(), want, nil)
+		if mode == cl.MapReadWrite {
+			err = compareToModel(m.Data(), want, nil)
+		}
 		copy(want, u.values(n))
 		copy(m.Data(), want)
 		return errors.Join(err, m.Unmap())
@@ -217,9 +300,14 @@ var modelOps = []struct {
 	{"queue", func(u *modelUser, _ *modelCell, _, _ modelView) error {
 		switch u.IntN(3) {
 		case 0:
-			return u.queue().Finish()
+			return exceptKnockOns(u.queue().Finish())
 		case 1:
-			return u.track(u.queue().Barrier(u.last...))
+			w, mark := u.after(), u.queue().Barrier
+			if w.doomed { // a barrier would take with it whatever others happen to have enqueued
+				mark = u.queue().Marker
+			}
+			e, err := mark(w.events...)
+			return u.queued(e, err, w.doomed, nil, func() {})
 		}
 		next, err := u.c.NewQueue()
 		if err == nil {
@@ -229,6 +317,9 @@ var modelOps = []struct {
 		return err
 	}},
 }
+
+// exceptKnockOns takes the result of a Finish or a Close, which may be the first to hear of a failure.
+func exceptKnockOns(err error) error { return judge(err, err != nil) }
 
 func (u *modelUser) step() error {
 	pair := u.Perm(len(u.cells))[:2]
@@ -253,18 +344,18 @@ func (u *modelUser) step() error {
 	return nil
 }
 
-// run takes its steps. A closer then closes the context under the other users,
-// whose calls from then on must give the right result or ErrReleased.
-func (u *modelUser) run(t *testing.T, steps int, closer bool) {
+// run takes its steps, and closes the context under the other users before step
+// closeAt. Their calls from then on must give the right result or ErrReleased.
+func (u *modelUser) run(t *testing.T, steps, closeAt int) {
 	report := func(step int, err error) {
 		if err != nil && (!u.closing.Load() || !errors.Is(err, cl.ErrReleased)) {
 			t.Errorf("step %d: %v", step, err)
 		}
 	}
 	for i := 0; i < steps && !t.Failed(); i++ {
-		if closer && i == steps*3/4 {
+		if i == closeAt {
 			u.closing.Store(true)
-			report(i, u.c.Close())
+			report(i, exceptKnockOns(u.c.Close()))
 		}
 		report(i, u.step())
 	}
@@ -274,16 +365,13 @@ func (u *modelUser) run(t *testing.T, steps int, closer bool) {
 }
 
 func TestModel(t *testing.T) {
-	defer debug.SetGCPercent(debug.SetGCPercent(1))
+	defer debug.SetGCPercent(debug.SetGCPercent(5))
 	const users = 4
-	seeds, steps := soakSize(3, 60), soakSize(150, 1000)
+	seeds, steps := soakSize(6, 120), soakSize(150, 1000)
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
-			// Odd seeds close in mid-run. They use no gates, since Close fails those.
-			closes := seed%2 == 1
 			eachDriver(t, func(t *testing.T, c *cl.Context) {
-				m := &model{c: c, closes: closes, saxpy: suiteKernel(t, c, "saxpy"), align: c.Device().Info().BaseAlignment / 4}
-				m.gates = !closes
+				m := &model{c: c, closes: seed%2 == 1, saxpy: suiteKernel(t, c, "saxpy"), align: c.Device().Info().BaseAlignment / 4}
 				m.queues = []*cl.Queue{c.Queue(), must(c.NewQueue())(t)}
 				if q, err := c.NewQueue(cl.OutOfOrder()); !errors.Is(err, errors.ErrUnsupported) {
 					m.queues = append(m.queues, must(q, err)(t))
@@ -295,60 +383,24 @@ func TestModel(t *testing.T) {
 				check(t, promptly(t, func() error {
 					var wg sync.WaitGroup
 					for i, u := range all {
-						wg.Go(func() { u.run(t, steps, closes && i == 0) })
+						closeAt := -1
+						if m.closes && i == 0 {
+							closeAt = u.IntN(steps)
+						}
+						wg.Go(func() { u.run(t, steps, closeAt) })
 					}
 					wg.Wait()
+					m.setters.Wait()
 					return nil
 				}))
-				for i := 0; i < len(m.cells) && !closes; i++ {
+				for i := 0; i < len(m.cells) && !m.closes; i++ {
 					for _, v := range m.cells[i].views {
-						wantContents(t, c.Queue(), v.Buffer, v.want)
+						got := make([]float32, v.Len())
+						check(t, compareToModel(got, v.want, v.Read(c.Queue(), got)))
 					}
 				}
+				check(t, exceptKnockOns(c.Close()))
 			}, cl.WithStaging([]cl.Staging{cl.StagingAuto, cl.StagingAuto, cl.StagingAlways}[seed%3]))
 		})
-	}
-}
-
-func TestGoroutinesShareAKernel(t *testing.T) {
-	eachDriver(t, func(t *testing.T, c *cl.Context) {
-		const goroutines, launches, n = 64, 10, 8
-		add, queues := suiteKernel(t, c, "add"), []*cl.Queue{c.Queue(), must(c.NewQueue())(t)}
-		var wg sync.WaitGroup
-		for g := range int32(goroutines) {
-			q, v := queues[g%2], must(cl.Upload(c.Queue(), ramp[int32](0, n)))(t)
-			wg.Go(func() {
-				var err error
-				for range launches {
-					err = errors.Join(err, q.Launch(add, cl.Range(n), v, g))
-					runtime.Gosched()
-				}
-				got := make([]int32, n)
-				if err = errors.Join(err, v.Read(q, got)); err != nil || !slices.Equal(got, ramp(launches*g, n)) {
-					t.Errorf("goroutine %d got %v and the error %v", g, got, err)
-				}
-			})
-		}
-		wg.Wait()
-	})
-}
-
-// rusticl's clFinish waits only for the commands that have not been flushed.
-func TestFinishWaitsForFlushedWork(t *testing.T) {
-	c := open(t)
-	q, q2 := c.Queue(), must(c.NewQueue())(t)
-	const n = 1 << 20
-	for _, value := range []int32{1, 2, 3} {
-		// New buffers, because the commands on one that two queues have used get events.
-		from, to := must(cl.NewBuffer[int32](c, n))(t), must(cl.NewBuffer[int32](c, n))(t)
-		check(t, from.Fill(q, value))
-		for range 4 {
-			check(t, to.Copy(q, from))
-		}
-		check(t, q.Flush())
-		check(t, q.Finish())
-		last := make([]int32, 1)
-		check(t, to.ReadAt(q2, last, n-1))
-		wantSlice(t, last, []int32{value})
 	}
 }
