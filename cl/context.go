@@ -34,6 +34,7 @@ type core struct {
 	sharing bool // with OpenGL
 
 	programs programStore
+	profiler profiler
 	close    func() error
 }
 
@@ -61,6 +62,9 @@ func newContext(cfg *config, devices []*Device, get func() (api.Context, error))
 	if c.logger == nil {
 		c.logger = slog.New(slog.DiscardHandler)
 	}
+	if c.profiler, err = newProfiler(cfg, devices); err != nil {
+		return nil, err
+	}
 	if err := holdDevices(devices); err != nil {
 		return nil, err
 	}
@@ -77,7 +81,7 @@ func newContext(cfg *config, devices []*Device, get func() (api.Context, error))
 	}
 	c.engine = engine.New(engine.Config{
 		Driver: c.drv, Handle: c.handle, Devices: described, Version: 10*c.version.Major + c.version.Minor,
-		Logger: c.logger, Pool: pool, Staging: staging.Mode(cfg.staging),
+		Logger: c.logger, Pool: pool, Staging: staging.Mode(cfg.staging), Recorder: c.profiler.recorder,
 	})
 	c.programs.init(cfg)
 	c.close = sync.OnceValue(c.shutDown)
@@ -138,7 +142,7 @@ func (c *core) shutDown() error {
 	leaks, err := c.engine.Close()
 	c.programs.flush()
 	defer dropDevices(c.devices)
-	return errors.Join(err, c.drv.ReleaseContext(c.handle), leakReport(leaks))
+	return errors.Join(err, c.drv.ReleaseContext(c.handle), c.profiler.save(), leakReport(leaks))
 }
 
 // enter keeps Close waiting until engine.Leave.

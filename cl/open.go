@@ -24,6 +24,8 @@ type config struct {
 	poolLimit  int64
 	staging    Staging
 	cache      *Cache
+	profiling  bool
+	tracePath  string
 }
 
 func newConfig(opts []Option) *config {

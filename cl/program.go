@@ -26,6 +26,7 @@ func (c *Context) adoptProgram(p *Program, build func(compile.Target) (*compile.
 		target.Devices = append(target.Devices, d.forCompiler())
 	}
 	p.ref, err = c.create(recipe{kind: "program", build: func() (_ func(), err error) {
+		defer c.recordBuild(p)()
 		if p.built, err = build(target); err != nil {
 			return nil, err
 		}

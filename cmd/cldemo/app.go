@@ -17,7 +17,7 @@ import (
 // command takes.
 type app struct {
 	stdout, stderr io.Writer
-	base           []cl.Option // how tests inject a driver
+	base           []cl.Option // a command's own options, and how tests inject a driver
 
 	device, platform string
 	library          string

@@ -35,11 +35,25 @@ func newKernelRun(flags *flag.FlagSet, printUsage string) *kernelRun {
 
 func runCommand(flags *flag.FlagSet) action {
 	r := newKernelRun(flags, "print a buffer or its first elements, as `name[:count]`; may be repeated (default: each writable buffer)")
+	profile := flags.Bool("profile", false, "print how long the build, the transfers and the kernel took")
 	return func(a *app, operands []string) error {
 		if err := r.setOperands(operands); err != nil {
 			return err
 		}
-		return r.withProgram(a, r.file, func(c *cl.Context, p *cl.Program) error { return r.run(a, c.Queue(), p) })
+		if *profile {
+			a.base = append(slices.Clip(a.base), cl.WithProfiler(""))
+		}
+		return r.withProgram(a, r.file, func(c *cl.Context, p *cl.Program) error {
+			if err := r.run(a, c.Queue(), p); err != nil || !*profile {
+				return err
+			}
+			w := a.stdout
+			if a.json { // standard output holds one JSON value
+				w = a.stderr
+			}
+			_, err := fmt.Fprint(w, c.Timings())
+			return err
+		})
 	}
 }
 

@@ -51,8 +51,9 @@ func TestRunPassesEveryKindOfArgument(t *testing.T) {
 	}
 	run().printed(t, "points: -1.5 -3 -4.5 -6 -7.5 -1500000\nout: 10000000080 9999999952 0\n")
 	run("-print", "out:1", "-print", "raw").printed(t, "out: 10000000080\nraw: -3 5\n")
+	run("-profile").expect(t, exitPass, "out: 10000000080", "\nkernel    k  ", "\ntransfer  read  ", "GB/s")
 	var buffers map[string][]int64
-	if run("-json", "-print", "out:9").decode(t, &buffers); !slices.Equal(buffers["out"], []int64{10000000080, 9999999952, 0}) {
+	if run("-json", "-profile", "-print", "out:9").decode(t, &buffers); !slices.Equal(buffers["out"], []int64{10000000080, 9999999952, 0}) {
 		t.Errorf("got %v", buffers)
 	}
 }

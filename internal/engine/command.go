@@ -33,8 +33,8 @@ type Reused interface {
 // no reference to it or to its slices.
 type Command struct {
 	Call  string // the driver's function, for errors
-	Name  string // the kernel's, for the tracer
-	Bytes int    // that it moves, for the tracer
+	Name  string // the kernel's, for the profile
+	Bytes int    // that it moves, for the profile
 	Uses  []Use
 	After []*Event
 	Op    Op
@@ -209,7 +209,7 @@ func (q *Queue) check(c *Command) error {
 
 // run submits a command that has one use, and waits for it.
 func (q *Queue) run(c *Command) error {
-	defer q.traceWait(c.Call)()
+	defer q.traceBlocking(c)()
 	if c.Evented = c.turn == nil; c.blocking && q.spins {
 		q.sleepThroughBacklog()
 	}

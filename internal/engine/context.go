@@ -12,6 +12,7 @@ import (
 
 	"github.com/opencl/opencl/api"
 	clerrors "github.com/opencl/opencl/errors"
+	"github.com/opencl/opencl/internal/profile"
 	"github.com/opencl/opencl/internal/quirk"
 	"github.com/opencl/opencl/internal/staging"
 	"github.com/opencl/opencl/memory"
@@ -28,14 +29,14 @@ type Device struct {
 
 // Config describes a driver's context.
 type Config struct {
-	Driver  api.Driver
-	Handle  api.Context
-	Devices []Device
-	Version int // the platform's, as 12 for OpenCL 1.2
-	Logger  *slog.Logger
-	Pool    memory.Config
-	Staging staging.Mode
-	Tracer  Tracer // or nil
+	Driver   api.Driver
+	Handle   api.Context
+	Devices  []Device
+	Version  int // the platform's, as 12 for OpenCL 1.2
+	Logger   *slog.Logger
+	Pool     memory.Config
+	Staging  staging.Mode
+	Recorder *profile.Recorder // or nil; see trace.go
 }
 
 // A Context owns the queues, the memory and the other objects of a driver's context.
@@ -67,14 +68,13 @@ type Context struct {
 
 	touching sync.Mutex // keeps the blocking calls on the service queue to one thread
 
-	mu       sync.Mutex
-	objects  map[*Object]struct{}
-	queues   map[*Queue]struct{} // the users'
-	private  map[privateKey]*Queue
-	numbered int // queues so far
-	leaks    map[string]int
-	anchor   any
-	unheard  error // the first failure on a queue that has no Finish to come
+	mu      sync.Mutex
+	objects map[*Object]struct{}
+	queues  map[*Queue]struct{} // the users'
+	private map[privateKey]*Queue
+	leaks   map[string]int
+	anchor  any
+	unheard error // the first failure on a queue that has no Finish to come
 }
 
 // New returns the engine for a driver's context, which stays the caller's to release.
@@ -134,7 +134,9 @@ func (c *Context) Close() (leaks map[string]int, err error) {
 		gate.Set(errNeverSet)
 	}
 	for _, q := range c.userQueues() {
+		done := q.traceWait("Close")
 		q.drain()
+		done()
 	}
 	c.pool.Close()
 	for _, o := range c.allObjects() {

@@ -39,7 +39,7 @@ type Event struct {
 	pin         runtime.Pinner
 	inputs      [2]point // see dependOn
 	doom        error    // it fails with this, whatever the driver says
-	trace       *Trace
+	trace       *trace
 	afterAll    bool // when it has ended, so have all commands before it
 	vouches     bool // it is a marker, whose failure is that of a command before it
 	writes      bool
@@ -176,8 +176,8 @@ func (e *Event) OnComplete(fn func(error)) {
 
 // Wait returns the event's result, or ctx's error if that ends first.
 func (e *Event) Wait(ctx context.Context) error {
-	if e.q != nil && e.q.tracer != nil && !e.hasEnded() {
-		defer e.q.traceWait("clWaitForEvents")()
+	if e.q != nil && e.q.traced != nil && !e.hasEnded() {
+		defer e.q.traceWait("Wait")()
 	}
 	if err := e.await(ctx); err != nil {
 		return err

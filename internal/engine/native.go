@@ -27,7 +27,7 @@ func (n *held) beginRaw() error {
 	if err := q.collectWaits(&n.Command); err != nil {
 		return err
 	}
-	if len(q.step.Wait) == 0 {
+	if len(q.step.Wait) == 0 && q.traced == nil { // in a profile, the barrier marks the start
 		q.step.reset()
 	} else if _, err := q.issue(&Command{Call: "barrier", Op: OpFunc((*Step).barrier), barrier: true}, nil); err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/opencl/opencl/api"
 	clerrors "github.com/opencl/opencl/errors"
+	"github.com/opencl/opencl/internal/profile"
 )
 
 // A Queue is a driver's queue, whose sent commands it numbers from 1.
@@ -17,9 +18,9 @@ type Queue struct {
 	drv                   api.Driver
 	handle                api.CommandQueue
 	device                *Device
-	tracer                Tracer // nil for a private queue
-	index                 int    // for the tracer
-	outOfOrder, profiling bool
+	traced                *profile.Track // nil unless its commands are recorded
+	outOfOrder, profiling bool           // as the user asked
+	timed                 bool           // the driver times its commands
 	alwaysEvented         bool
 	spins                 bool // the driver burns a core while it waits
 
@@ -63,14 +64,15 @@ type Queue struct {
 // NewQueue makes a queue on one of the context's devices. Given the handle of
 // somebody else's queue, which they may go on using, it takes a reference to that.
 func (c *Context) NewQueue(r Recipe, device int, properties api.CommandQueueProperties, foreign api.CommandQueue) (*Queue, Ref, error) {
-	if c.Tracer != nil && foreign == 0 {
-		properties |= api.QueueProfilingEnable
+	made := properties
+	if c.Recorder != nil && foreign == 0 {
+		made |= api.QueueProfilingEnable
 	}
 	var q *Queue
 	ref, err := c.Create(r, func() (_ func(), err error) {
 		d, handle := &c.Devices[device], foreign
 		if foreign == 0 {
-			handle, err = c.createQueue(d, properties)
+			handle, err = c.createQueue(d, made)
 		} else {
 			err = c.Driver.RetainCommandQueue(foreign)
 		}
@@ -81,12 +83,11 @@ func (c *Context) NewQueue(r Recipe, device int, properties api.CommandQueueProp
 		if foreign != 0 {
 			q.Expose()
 		}
-		if c.Tracer != nil && q.profiling {
-			q.tracer, q.alwaysEvented = c.Tracer, true
+		if q.timed = made&api.QueueProfilingEnable != 0; c.Recorder != nil {
+			q.traced, q.alwaysEvented = c.Recorder.NewTrack(d.Name), true
 		}
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		q.index, c.numbered = c.numbered, c.numbered+1
 		c.queues[q] = struct{}{}
 		return q.retire, nil
 	})
@@ -159,8 +160,8 @@ func (q *Queue) destroy() error {
 // Finish waits for the commands that were submitted before it, and returns the
 // first failure that nobody has been told of. The caller has retained the queue.
 func (q *Queue) Finish() error {
-	if q.tracer != nil {
-		defer q.traceWait("clFinish")()
+	if q.traced != nil {
+		defer q.traceWait("Finish")()
 	}
 	q.drain()
 	return q.timeline.takeFailure(func(error) bool { return true })

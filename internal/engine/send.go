@@ -1,5 +1,7 @@
 package engine
 
+import "github.com/opencl/opencl/internal/profile"
+
 // send gives the driver a command that nothing holds back. e is the event that it
 // was given when it was held, or nil. The queue is locked, and owns the histories.
 func (q *Queue) send(c *Command, e *Event) (*Event, error) {
@@ -94,7 +96,9 @@ func (q *Queue) issue(c *Command, e *Event) (*Event, error) {
 	s := &q.step
 	s.calls = 0
 	if c.Evented || q.alwaysEvented {
-		s.evented, s.event = true, e
+		if s.evented, s.event = true, e; q.traced != nil {
+			s.began = profile.Now()
+		}
 		if c.lent != nil {
 			s.Lend(c.lent)
 			q.load += int64(c.Bytes)
@@ -147,7 +151,7 @@ func (q *Queue) track(c *Command, err error) *Event {
 	if e == nil {
 		e = q.newEvent(c.Call)
 	}
-	e.call, e.toHost, e.timed, e.doom = c.Call, c.toHost, q.profiling, err
+	e.call, e.toHost, e.timed, e.doom = c.Call, c.toHost, q.timed, err
 	e.afterAll = c.afterAll || !q.outOfOrder
 	if err != nil {
 		e.reported.Store(true)
@@ -164,7 +168,7 @@ func (q *Queue) track(c *Command, err error) *Event {
 		}
 		e.writes = e.writes || u.has(writes)
 	}
-	if q.tracer != nil {
+	if q.traced != nil {
 		e.trace = q.startTrace(c)
 	}
 	e.handles = append(e.firstHandle[:0], s.handles...)

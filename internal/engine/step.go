@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"time"
 	"unsafe"
 
 	"github.com/opencl/opencl/api"
@@ -21,11 +22,12 @@ type Step struct {
 
 	q       *Queue
 	calls   int
-	evented bool        // the calls get events
-	out     api.Event   // of the current call
-	handles []api.Event // of the calls so far
-	event   *Event      // of the command
-	awaited []*Event    // retained, to keep the handles in Wait valid
+	began   time.Duration // when the first call was made, if the queue is traced
+	evented bool          // the calls get events
+	out     api.Event     // of the current call
+	handles []api.Event   // of the calls so far
+	event   *Event        // of the command
+	awaited []*Event      // retained, to keep the handles in Wait valid
 }
 
 // Event returns where the driver is to put the call's event, or nil.

@@ -64,7 +64,7 @@ func (q *Queue) doChores() {
 	}
 	// A raw command may be waiting for one of our user events, through its handle.
 	if oldest != nil && q.ctx.standIns.Load() == 0 {
-		done := q.traceWait("throttle")
+		done := q.traceWait("full queue")
 		_ = oldest.await(context.Background())
 		done()
 	}

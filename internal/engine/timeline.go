@@ -231,8 +231,8 @@ func (q *Queue) finish(e *Event, err error) {
 	if e.timed && err == nil {
 		e.profile = e.readProfile()
 	}
-	if e.trace != nil {
-		q.endTrace(e.trace, e.profile, err)
+	if e.trace != nil && err == nil {
+		q.endTrace(e.trace, e.profile)
 	}
 	if err != nil {
 		q.timeline.report(e)

@@ -68,7 +68,7 @@ func (q *Queue) transferDirectly(t *Transfer) (*Event, error) {
 func (q *Queue) transferPageable(t *Transfer) (*Event, error) {
 	stager := q.ctx.stager
 	// In the background a transfer would have no times, and raw commands could pass it.
-	if !stager.Serves(q.device.Discrete) || t.Use.mem.Address != 0 || t.Async && (q.profiling && q.tracer == nil || q.raw.Load() > 0) {
+	if !stager.Serves(q.device.Discrete) || t.Use.mem.Address != 0 || t.Async && (q.profiling || q.raw.Load() > 0) {
 		return q.transferDirectly(t)
 	}
 	if err := q.id.Retain(); err != nil { // keeps the pinned memory from being freed
@@ -101,7 +101,7 @@ func (q *Queue) transferPageable(t *Transfer) (*Event, error) {
 
 // stage is the turn of a transfer that goes piece by piece through pinned memory.
 // The pieces have a queue of their own, so they overlap with kernels.
-func (t *Transfer) stage(n *held) (err error) {
+func (t *Transfer) stage(n *held) error {
 	q, direction := n.q, downloads
 	if t.toDevice() {
 		direction = uploads
@@ -113,10 +113,7 @@ func (t *Transfer) stage(n *held) (err error) {
 	if err := n.awaitSent(); err != nil {
 		return err
 	}
-	if q.tracer != nil {
-		trace := q.startTrace(&n.Command)
-		defer func() { q.endTrace(trace, nil, err) }()
-	}
+	defer q.traceStaged(&n.Command)()
 	return q.ctx.stager.Copy(t.Host, t.toDevice(), func(piece staging.Block) (staging.Pending, error) {
 		copier.mu.Lock()
 		defer copier.mu.Unlock()

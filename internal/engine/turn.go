@@ -102,7 +102,7 @@ func (n *held) endTurn(err error) error {
 // blocking call, which is quicker than an event. If so, it takes Queue.inDriver.
 func (q *Queue) mayBlock(c *Command) bool {
 	switch {
-	case q.tracer != nil || c.Uses[0].waitsForOtherQueue(q):
+	case q.traced != nil || c.Uses[0].waitsForOtherQueue(q):
 		return false
 	case q.outOfOrder && (!c.toHost || q.mayBeRunningLocked() || c.Uses[0].mem.history.blank):
 		return false

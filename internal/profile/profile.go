@@ -21,8 +21,8 @@ const (
 	otherName  = "(others)"
 )
 
-// A Kind is a sort of work.
-type Kind string
+// A Kind is a sort of work, as users see it.
+type Kind = string
 
 // Kernels and transfers run on the device, and the rest on the host.
 const (
@@ -32,8 +32,8 @@ const (
 	Wait     Kind = "wait"
 )
 
-// side is 0 for the device and 1 for the host.
-func (k Kind) side() int {
+// side returns 0 for the device and 1 for the host.
+func side(k Kind) int {
 	if k == Build || k == Wait {
 		return 1
 	}

@@ -74,7 +74,7 @@ kernel    write      3      1.50 ms  400 µs  75.0%
 transfer  write      1      500 µs   500 µs  25.0%   12.0
 HOST                 count  total    median  share
 wait      Finish     1      2.00 s   2.00 s  100.0%
-build     "a\tb.cl"  1      0 ns     0 ns    0.0%
+build     "a\tb.cl"  1      -        -       -
 `
 	if got := Format(r.Rows()); got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
@@ -89,7 +89,7 @@ func TestTraceKeepsNamesAndSeparatesOverlaps(t *testing.T) {
 	r.Add(Span{Kind: Transfer, Name: "read", Track: q, Start: 4 * µs, End: 5 * µs})
 	r.Add(Span{Kind: Wait, Name: "second", Start: 2 * µs, End: 7 * µs})
 	r.Add(Span{Kind: Wait, Name: "first", Start: 1, End: 6 * µs})
-	want := []string{"N/host: first 0.001+5.999", "N/queue 1 on N: N 1.5+2.5", "N/host (2): second 2+5", "N/queue 1 on N: read 4+1"}
+	want := []string{"N/host: wait: first 0.001+5.999", "N/queue 1 on N: N 1.5+2.5", "N/host (2): wait: second 2+5", "N/queue 1 on N: read 4+1"}
 	if got := strings.ReplaceAll(strings.Join(traceOf(t, r).spans(), "|"), name, "N"); got != strings.Join(want, "|") {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -129,7 +129,7 @@ func TestDeviceTimesFollowADriftingClock(t *testing.T) {
 			now = queued + upTo(3*µs)
 			started := max(queued, idle)
 			idle = started + upTo(100*µs)
-			start, end := track.OnHost(Counters{onDevice(queued), onDevice(started), onDevice(idle)}, before, now)
+			start, end := track.OnHost(Counters{onDevice(queued), onDevice(started), onDevice(idle), false}, before, now)
 			if (start-started).Abs() > 7*µs || start < lastEnd || start < before {
 				t.Fatalf("with a drift of %v, command %d ran at %v, and is put at %v after one that ends at %v", drift, i, started, start, lastEnd)
 			}
@@ -154,7 +154,7 @@ func TestRecordersShareAFile(t *testing.T) {
 			t.Fatal(err)
 		}
 		for i := range want {
-			want[i] += "/host: b 0+0"
+			want[i] += "/host: build: b 0+0"
 		}
 		if got := parse(t, text).spans(); !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)

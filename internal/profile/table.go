@@ -32,16 +32,16 @@ func (r *Recorder) Rows() []Row {
 
 	var totals [2]time.Duration
 	for _, t := range tallies {
-		totals[t.kind.side()] += t.total
+		totals[side(t.kind)] += t.total
 	}
 	rows := make([]Row, len(tallies))
 	for i, t := range tallies {
 		slices.Sort(t.sample)
 		median := (t.sample[(len(t.sample)-1)/2] + t.sample[len(t.sample)/2]) / 2
-		rows[i] = Row{t.kind, t.name, t.count, t.bytes, t.total, median, float64(t.total) / float64(max(totals[t.kind.side()], 1))}
+		rows[i] = Row{t.kind, t.name, t.count, t.bytes, t.total, median, float64(t.total) / float64(max(totals[side(t.kind)], 1))}
 	}
 	slices.SortFunc(rows, func(a, b Row) int {
-		return cmp.Or(a.Kind.side()-b.Kind.side(), cmp.Compare(b.Total, a.Total), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(side(a.Kind)-side(b.Kind), cmp.Compare(b.Total, a.Total), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
 	})
 	return rows
 }
@@ -51,17 +51,21 @@ func Format(rows []Row) string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for i, r := range rows {
-		if side := r.Kind.side(); i == 0 || side != rows[i-1].Kind.side() {
-			fmt.Fprintf(table, "%s\t\tcount\ttotal\tmedian\tshare\t%s\n", [...]string{"DEVICE", "HOST"}[side], [...]string{"GB/s", ""}[side])
+		if s := side(r.Kind); i == 0 || s != side(rows[i-1].Kind) {
+			fmt.Fprintf(table, "%s\t\tcount\ttotal\tmedian\tshare\t%s\n", [...]string{"DEVICE", "HOST"}[s], [...]string{"GB/s", ""}[s])
 		}
 		name, rate := r.Name, ""
-		if quoted := strconv.Quote(name); strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) }) {
-			name = quoted
+		if strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) }) {
+			name = strconv.Quote(name)
 		}
 		if r.Bytes > 0 && r.Total > 0 {
 			rate = threeDigits(float64(r.Bytes) / float64(r.Total))
 		}
-		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t%.1f%%\t%s\n", r.Kind, name, r.Count, asTime(r.Total), asTime(r.Median), 100*r.Share, rate)
+		times := "-\t-\t-" // the driver gave none
+		if r.Total > 0 {
+			times = fmt.Sprintf("%s\t%s\t%.1f%%", asTime(r.Total), asTime(r.Median), 100*r.Share)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\n", r.Kind, name, r.Count, times, rate)
 	}
 	_ = table.Flush() // a Builder does not fail
 	var trimmed strings.Builder

@@ -55,7 +55,11 @@ func (r *Recorder) write(to io.Writer, start string, droppedBefore int64) (dropp
 		}
 		ofTrack[i].end = s.start + s.took
 		if names[s.row] == nil {
-			names[s.row] = jsonText(s.row.name)
+			name := s.row.name
+			if s.track == nil { // or the wait for a read would look like a second read
+				name = s.row.kind + ": " + name
+			}
+			names[s.row] = jsonText(name)
 		}
 		event(`"tid":%d,"ph":"X","cat":"%s","name":%s,"ts":%s,"dur":%s`, ofTrack[i].thread, s.row.kind, names[s.row], micros(s.start), micros(s.took))
 		if s.bytes > 0 {

@@ -22,7 +22,11 @@ func (r *Recorder) NewTrack(device string) *Track {
 }
 
 // Counters are the times of a command by the device's clock.
-type Counters struct{ Queued, Started, Ended time.Duration }
+type Counters struct {
+	Queued, Started, Ended time.Duration
+	// SinceLast says that the command is a marker, which stands for all since the last one ended.
+	SinceLast bool
+}
 
 // OnHost returns when a command ran, by [Now]. The driver took the command at some time
 // from before to after, and c.Queued is that same moment by the device's clock.
@@ -41,6 +45,9 @@ func (t *Track) OnHost(c Counters, before, after time.Duration) (start, end time
 		if gap := c.Started - t.last.Ended; gap >= 0 {
 			offset = max(most, t.offset-gap) // or it would start before the last one ended
 		}
+	}
+	if c.SinceLast && t.aligned {
+		c.Started = min(c.Started, t.last.Ended)
 	}
 	t.offset, t.aligned, t.last = offset, true, c
 	return c.Started + offset, c.Ended + offset
