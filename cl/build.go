@@ -203,7 +203,7 @@ func (c *Context) sourceOf(p *Program, in input, cfg *buildConfig) (s compile.So
 		return s, err
 	}
 	if s.Unlinked = in.unlinked; !cfg.noCache {
-		s.Cache = c.programs.cache
+		s.Cache = c.programs
 	}
 	options := cfg.sourceOptions(in.fsys, append(flags, cfg.flags...), prelude)
 	if options.Environment = compile.Environment(); cfg.load != "" {

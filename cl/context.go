@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/opencl/opencl/api"
+	"github.com/opencl/opencl/internal/compile"
 	"github.com/opencl/opencl/internal/engine"
 	"github.com/opencl/opencl/internal/staging"
 )
@@ -33,7 +34,7 @@ type core struct {
 	debug   bool
 	sharing bool // with OpenGL
 
-	programs programStore
+	programs *compile.Cache
 	profiler profiler
 	close    func() error
 }
@@ -83,7 +84,7 @@ func newContext(cfg *config, devices []*Device, get func() (api.Context, error))
 		Driver: c.drv, Handle: c.handle, Devices: described, Version: 10*c.version.Major + c.version.Minor,
 		Logger: c.logger, Pool: pool, Staging: staging.Mode(cfg.staging), Recorder: c.profiler.recorder,
 	})
-	c.programs.init(cfg)
+	c.programs = cfg.programCache()
 	c.close = sync.OnceValue(c.shutDown)
 	runtime.AddCleanup(c, func(c *core) { go c.close() }, c.core) //nolint:errcheck // nobody is left to tell
 	return c, nil
@@ -140,7 +141,7 @@ func (c *Context) Close() error {
 
 func (c *core) shutDown() error {
 	leaks, err := c.engine.Close()
-	c.programs.flush()
+	c.programs.Close()
 	defer dropDevices(c.devices)
 	return errors.Join(err, c.drv.ReleaseContext(c.handle), c.profiler.save(), leakReport(leaks))
 }

@@ -53,10 +53,8 @@ func (c Cache) Usage() (entries int, size int64, err error) { return c.folder().
 // Clear removes every entry, and no other file.
 func (c Cache) Clear() error { return c.folder().Trim(0) }
 
-// A programStore is a context's use of its cache.
-type programStore struct{ cache *compile.Cache }
-
-func (s *programStore) init(cfg *config) {
+// programCache returns the cache that a context is to use, or nil.
+func (cfg *config) programCache() *compile.Cache {
 	var folder progcache.Cache
 	switch {
 	case cfg.cache != nil:
@@ -65,13 +63,10 @@ func (s *programStore) init(cfg *config) {
 		folder = DefaultCache().folder()
 	}
 	if folder.Dir == "" {
-		return
+		return nil
 	}
 	if dir, err := filepath.Abs(folder.Dir); err == nil {
 		folder.Dir = dir // the program may change its working directory
 	}
-	s.cache = &compile.Cache{Folder: folder}
+	return &compile.Cache{Folder: folder}
 }
-
-// flush is for when the context's kernels have all finished.
-func (s *programStore) flush() { s.cache.Close() }

@@ -58,7 +58,7 @@ func (e *entry) write(p *Program, produce func() (*saved, error)) {
 		}
 		return progcache.Encode(s.visit), nil
 	})
-	if err != nil {
+	if err != nil && !errors.Is(err, errors.ErrUnsupported) { // as from a driver that has no binaries
 		p.target.Logger.Warn("the program could not be cached", "error", err)
 	}
 }
@@ -135,7 +135,7 @@ var inUse struct {
 	entries []entry
 }
 
-// Close says that none of the context's kernels runs any more.
+// Close says that none of the context's kernels runs any more. The Cache may be nil.
 func (c *Cache) Close() {
 	inUse.Lock()
 	defer inUse.Unlock()

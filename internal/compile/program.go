@@ -87,8 +87,21 @@ func (p *Program) Release() {
 	}
 }
 
+func (p *Program) checkFlags() error {
+	if !p.target.quirks().PassesOptionsUnchecked() {
+		return nil
+	}
+	if err := source.CheckForClang(p.flags); err != nil {
+		return clerrors.Invalidf("%w", err)
+	}
+	return nil
+}
+
 // build passes no callback: with one, Intel's driver calls a failure a success.
 func (p *Program) build() error {
+	if err := p.checkFlags(); err != nil {
+		return err
+	}
 	return p.target.Driver.BuildProgram(p.Handle, p.target.handles(), p.flags, nil)
 }
 
@@ -168,8 +181,10 @@ func Link(t Target, parts []*Program, flags string) (*Program, error) {
 	for i, part := range parts {
 		handles[i], p.units = part.Handle, append(p.units, part.units...)
 	}
-	var err error
-	p.Handle, err = t.Driver.LinkProgram(t.Context, t.handles(), flags, handles, nil)
+	err := p.checkFlags()
+	if err == nil {
+		p.Handle, err = t.Driver.LinkProgram(t.Context, t.handles(), flags, handles, nil)
+	}
 	if err = p.finish("", err); err == nil {
 		err = p.requireLinked()
 	}

@@ -219,6 +219,11 @@ func TestFlagsGiveTheProgramOrAnError(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", flags, got, want)
 		}
 	}
+	for _, flags := range []string{"-cl-nv-maxrregcount 32", "-isystem x", "-Xclang foo"} { // each suits some driver at most
+		if p, err := c.Build(sumStart+sumEnd, cl.Flags(flags)); err == nil && sumOf(t, p) != "1" {
+			t.Errorf("%s gives another program", flags)
+		}
+	}
 	part := must(c.Compile(""))(t)
 	for _, flags := range []string{"-D", "-D ", "-D -w", "-D=1", `-D ""`, "-U", "-I", "-x", "-include", "-", "--", "file.cl", "@file", `-w"a b"`, "-DV=1 + 2", `-DV=\`} {
 		wantError(t, errOf(c.Build("", cl.Flags(flags))), cl.ErrInvalid)

@@ -36,6 +36,11 @@ func (d Driver) BinaryUpsetsKernels() bool { return d.family == pocl && d.major 
 // buffer: a sampler crashes or hangs them, and an image reads as zeros.
 func (d Driver) MisreadsOpaqueTypedefs() bool { return d.family == pocl }
 
+// PassesOptionsUnchecked reports that a word which Clang takes for an input file
+// crashes the driver. So it is on rusticl 22.3 and Oclgrind 21.10, and rusticl also
+// aborts on any word of one letter.
+func (d Driver) PassesOptionsUnchecked() bool { return d.family == rusticl || d.family == oclgrind }
+
 // LinksLate reports that a call of an undefined function builds, and fails in
 // clCreateKernel. Seen on Oclgrind 21.10.
 func (d Driver) LinksLate() bool { return d.family == oclgrind }

@@ -229,7 +229,7 @@ func TestServerDies(t *testing.T) {
 		})
 	}
 	callers.Go(func() { _ = q.Finish() }) // it must return, but the failure may have gone to the first call
-	time.Sleep(200 * time.Millisecond) // either order must work; this makes the harder one likely
+	time.Sleep(200 * time.Millisecond)    // either order must work; this makes the harder one likely
 	kill()
 	callers.Wait()
 	_, err := c.Build(source + "\n")

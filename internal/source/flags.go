@@ -34,16 +34,17 @@ var (
 func parseFlags(text string) (f flags, err error) {
 	words, err := splitFlags(text)
 	for i := 0; i < len(words) && err == nil; i++ {
-		flag, operand := unquote.Replace(words[i]), ""
+		flag := unquote.Replace(words[i])
 		hasNext := i+1 < len(words)
 		switch {
 		case flag == "":
 		case strings.HasPrefix(flag, "-I") || strings.HasPrefix(flag, "-D") || strings.HasPrefix(flag, "-U"):
-			if flag, operand = flag[:2], flag[2:]; operand == "" && hasNext {
+			operand := flag[2:]
+			if operand == "" && hasNext {
 				i++
 				operand = unquote.Replace(words[i])
 			}
-			err = f.add(flag, operand)
+			err = f.add(flag[:2], operand)
 		case flag[0] != '-' || strings.Trim(flag, "-") == "":
 			err = fmt.Errorf(`%.40q is not an option; put a value that has spaces in double quotes, as in -DV="1 + 2"`, flag)
 		case strings.ContainsAny(flag, whiteSpace+`"`):
@@ -127,6 +128,21 @@ func CleanFlags(text string) (string, error) {
 	return strings.Join(f.rest, " "), err
 }
 
+var clangOperand = regexp.MustCompile(`^-(I|x|mllvm|i(nclude|macros|system|quote|dirafter))$`)
+
+// CheckForClang refuses options, as [Prepare] or [CleanFlags] wrote them, that
+// would crash a driver which hands them to Clang unchecked: the operand of an
+// option that Clang lacks, and any word of one letter.
+func CheckForClang(text string) error {
+	words, err := splitFlags(text)
+	for i := 1; i < len(words); i++ {
+		if w := words[i]; len(w) < 2 || w[0] != '-' && !clangOperand.MatchString(words[i-1]) {
+			return fmt.Errorf("compiler flags %.200q: this driver cannot take %s %s", text, words[i-1], w)
+		}
+	}
+	return err
+}
+
 // environmentFlags reads the options that a driver may add by itself. It is not
 // known whether it will, so only the names of their macros count.
 func environmentFlags(text string) (macros []string, readFiles bool) {
@@ -155,7 +171,7 @@ func includeFlags(folders []Folder) []string {
 			continue
 		}
 		if relative, err := filepath.Rel(here, path); err == nil && strings.ContainsAny(path, whiteSpace) {
-			path = relative
+			path = "./" + relative // rusticl aborts on a word of one letter
 		}
 		if flag := "-I " + quoteOperand(filepath.ToSlash(path)); !slices.Contains(flags, flag) {
 			flags = append(flags, flag)

@@ -248,7 +248,9 @@ func completed(m Member, integer []string) Member {
 		m.Type = &Type{}
 	}
 	if m.Type.Kind == Named {
-		m.Type = &Type{Name: m.Type.Name, Qualifiers: slices.Concat(m.Type.Qualifiers, m.Qualifiers)}
+		all := slices.Concat(m.Type.Qualifiers, m.Qualifiers)
+		slices.Sort(all)
+		m.Type = &Type{Name: m.Type.Name, Qualifiers: slices.Compact(all)}
 	}
 	return m
 }

@@ -34,6 +34,10 @@ var preprocessorCases = map[string]tree{
 	"own line":        {"k.cl": "#line 50 \"gen.y\"\n#include \"a.h\"\n" + here, "a.h": here},
 	"digraph":         {"k.cl": "%:ifdef A\n%:include \"a.h\"\n#endif\n" + here, "a.h": here},
 	"once operator":   {"k.cl": "#include \"a.h\"\n#include \"a.h\"\n" + here, "a.h": "_Pragma(\"once\") // c\n" + here},
+	"once anywhere":   {"k.cl": "#include \"a.h\"\n#include \"a.h\"\n" + here, "a.h": "x _Pragma(\"once\") " + here},
+	"pushed":          {"k.cl": "#define H \"a.h\"\n#pragma push_macro(\"H\")\n#undef H\n#pragma pop_macro(\"H\")\n#include H", "a.h": here},
+	"spliced comment": {"k.cl": "/* *\\\n/\n\\ \n#include \"a.h\"\n/* */" + here, "a.h": here},
+	"odd name":        {"k.cl": "#define H \"gone\"\n#define H$é \"a.h\"\n#include H$é", "a.h": here},
 	"has_include":     {"k.cl": "#if __has_include(\"a.h\") && !__has_include(\"gone\")\n" + here + "#endif\n" + here, "a.h": ""},
 }
 
