@@ -46,6 +46,9 @@ func (cfg *config) adopt(platform api.PlatformID, queue api.CommandQueue) (*Cont
 		return nil, err
 	}
 	d := newDevice(p, device)
+	if owner, err := Query[uintptr](d, api.DevicePlatform); err == nil && api.PlatformID(owner) != platform {
+		return nil, invalidf("the queue's device does not belong to platform %s", p.Name())
+	}
 	c, err := newContext(cfg, []*Device{d}, func() (api.Context, error) { return handle, p.drv.RetainContext(handle) })
 	if err == nil {
 		err = c.keepQueue(c.addQueue(d, properties, queue))
@@ -59,13 +62,38 @@ func (cfg *config) adopt(platform api.PlatformID, queue api.CommandQueue) (*Cont
 // AdoptBuffer returns a Buffer over a driver's buffer that somebody else has made in
 // c. It holds as many T as fit. Release gives up only the reference that it takes.
 //
-// The library orders the commands on the new Buffer, and knows of no others: wait
-// for those through [Context.AdoptEvent], and adopt each buffer only once.
+// The library orders its own commands on the memory, however often that is adopted.
+// It knows of no others: wait for those through [Context.AdoptEvent].
 func AdoptBuffer[T any](c *Context, mem api.Mem) (*Buffer[T], error) {
 	if err := c.checkForeign(mem, "a buffer", api.MemObjectBuffer); err != nil {
 		return nil, err
 	}
-	return bufferOver[T](c, engine.MemObject{Foreign: true}, func() (api.Mem, error) { return mem, c.drv.RetainMemObject(mem) })
+	parent, _ := api.Info[api.Mem](c.memQuery(mem, api.MemAssociatedMemObject)) // OpenCL 1.0 has no sub-buffers
+	if parent == 0 {
+		return bufferOver[T](c, engine.MemObject{Foreign: true}, func() (api.Mem, error) { return mem, c.drv.RetainMemObject(mem) })
+	}
+	return adoptSubBuffer[T](c, mem, parent)
+}
+
+// adoptSubBuffer goes through the parent, since drivers cannot divide a sub-buffer again.
+func adoptSubBuffer[T any](c *Context, mem, parent api.Mem) (*Buffer[T], error) {
+	_, err1 := storageSize[T](c, 0)
+	offset, err2 := api.Info[int](c.memQuery(mem, api.MemOffset))
+	size, err3 := api.Info[int](c.memQuery(mem, api.MemSize))
+	if err := cmp.Or(err1, c.locate(cmp.Or(err2, err3))); err != nil {
+		return nil, err
+	}
+	whole, err := AdoptBuffer[byte](c, parent)
+	if err != nil {
+		return nil, err
+	}
+	defer whole.Release()
+	part, err := whole.Sub(offset, size-size%sizeOf[T]())
+	if err != nil {
+		return nil, err
+	}
+	defer part.Release()
+	return View[T](part)
 }
 
 // AdoptImage is [AdoptBuffer] for an image.

@@ -49,6 +49,7 @@ type Context struct {
 	host    hostIndex
 	janitor janitor
 	foreign foreignEvents
+	aliases aliasIndex
 
 	closed   atomic.Bool
 	faulty   atomic.Bool  // a command has failed on the device

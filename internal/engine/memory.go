@@ -104,19 +104,26 @@ type MemObject struct {
 func (c *Context) NewMemObject(r Recipe, o MemObject) (s Span, err error) {
 	m := newMemory(r.Size)
 	m.GL, m.own.away = o.GL, o.GL
-	m.exposed.Store(o.Foreign)
 	if zero := o.Zero; zero != nil {
 		m.zero = func(step *Step) error { return zero(step, m.Mem) }
 	}
 	var size int
+	var tenant uint64
 	s.Ref, err = c.Create(r, func() (_ func(), err error) {
-		m.Mem, size, err = o.Create()
+		if m.Mem, size, err = o.Create(); err == nil && o.Foreign {
+			m.exposed.Store(true)
+			m.history, tenant = c.aliases.join(m, tenant)
+			// It stays in the index meanwhile, in case it is adopted again.
+			return func() { c.whenIdle(m, func() { c.destroyMem(m) }) }, nil
+		}
 		return func() { c.destroyMem(m) }, err
 	})
 	if m.Size = max(m.Size, size); o.Opaque {
 		size = 1
 	}
-	s.cover(m, size, o.Zero != nil)
+	if s.cover(m, size, o.Zero != nil); o.Foreign {
+		s.tenant = tenant
+	}
 	return s, err
 }
 
@@ -171,6 +178,9 @@ func (c *Context) destroyMem(m *Memory) {
 		}
 		q.mu.Unlock()
 	}
+	if m.exposed.Load() {
+		c.aliases.leave(m)
+	}
 	if len(m.parts) == 0 {
 		c.releaseMem(m.Mem)
 		return
@@ -217,6 +227,9 @@ func (s *Span) Expose(anchor any) (*Argument, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if m.Mem != 0 {
+		c.aliases.join(m, s.tenant)
 	}
 	s.obj.exposed.Store(arg)
 	return arg, nil
