@@ -62,8 +62,7 @@ func BenchmarkWarmBuild(b *testing.B) {
 	b.ReportMetric(times.report(b, "plain")/times.report(b, "warm"), "plain/warm")
 }
 
-// No cache has seen either source; cold/plain should be 1.1 or less. Close
-// includes writing the entry.
+// No cache has seen either source; cold/plain should be 1.1 or less.
 func BenchmarkColdBuild(b *testing.B) {
 	cache, times := cl.WithCache(cl.Cache{Dir: b.TempDir()}), buildTimes{}
 	fresh := func() string { return suiteSource + "constant int unique" + rand.Text() + " = 1;\n" }
@@ -72,8 +71,7 @@ func BenchmarkColdBuild(b *testing.B) {
 		buildPlainSource(b, c, fresh())() // a context's first build costs more
 		times.add("plain", func() func() { return buildPlainSource(b, c, fresh()) })
 		times.add("cold", func() func() { return must(c.Build(fresh()))(b).Release })
-		times.add("close", func() func() { check(b, c.Close()); return func() {} })
+		check(b, c.Close())
 	}
-	times.report(b, "close")
 	b.ReportMetric(times.report(b, "cold")/times.report(b, "plain"), "cold/plain")
 }

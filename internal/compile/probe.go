@@ -198,6 +198,7 @@ func builtinNumbered(n int64) ctype.Builtin {
 // number of its own, and any other type 0.
 func builtinMacro() string {
 	var b strings.Builder
+	b.WriteString(forCPlusPlus)
 	sum := "0"
 	for s := ctype.Char; s <= ctype.Double; s++ {
 		var terms []string

@@ -100,8 +100,11 @@ func (u *unit) guesses(structs map[string]*ctype.Layout) (map[typeName]meaning, 
 	if len(guesses) == 0 {
 		return nil, ""
 	}
-	return guesses, fmt.Sprintf("#line 1 %q\n%s%s", wrongType, d.Undefine(code.String()), &code)
+	return guesses, fmt.Sprintf("#line 1 %q\n%s%s%s", wrongType, forCPlusPlus, d.Undefine(code.String()), &code)
 }
+
+// forCPlusPlus goes before any use of a built-in that only C has.
+const forCPlusPlus = "#ifdef __cplusplus\n#define __builtin_types_compatible_p(A, B) __is_same(const A, const B)\n#endif\n"
 
 // sameType returns a constant expression that says whether spelled is the built-in type t.
 func sameType(spelled string, t *source.Type) string {
