@@ -35,6 +35,11 @@ typedef float chosen;
 typedef int chosen;
 #endif
 void shadow(void) { typedef int chosen; typedef short mixed; struct point { int a; } p; chosen c = 0; mixed m = c; p.a = m; }
+int looped(int n) {
+#pragma unroll
+	for (int i = 0; i < 2; i++) n += i;
+	return n;
+}
 
 #define FIELDS(T, ...) T __VA_ARGS__;
 #define RECORD(name, body) typedef struct name##_s { body } name

@@ -121,6 +121,7 @@ func (d *Declarations) Outline() string {
 		return ""
 	}
 	var b strings.Builder
+	b.WriteString("#pragma clang diagnostic ignored \"-Wreturn-type\"\n") // some compilers make that an error
 	text, copied, directives := d.file.text, 0, d.file.directives
 	for _, body := range d.bodies {
 		b.WriteString(text[copied:body[0]] + "{\n")
