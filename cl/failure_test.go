@@ -141,8 +141,8 @@ func TestLongChainBehindAUserEvent(t *testing.T) {
 	for _, end := range []string{"complete", "fail", "close"} {
 		t.Run(end, func(t *testing.T) {
 			c, n := open(t), 100_000
-			if testing.Short() || raceDetector || end == "complete" && (on(c, "Oclgrind") || on(c, "rusticl") || on(c, "Intel")) {
-				n = 20_000
+			if testing.Short() || raceDetector || end == "complete" && (on(c, "Oclgrind") || on(c, "rusticl")) { // which are slow to launch
+				n = 2000
 			}
 			q, add, gate := c.Queue(), suiteKernel(t, c, "add"), must(c.NewUserEvent())(t)
 			b, last := must(cl.NewBuffer[int32](c, 1))(t), gate.Event()

@@ -319,11 +319,14 @@ func (n *held) advance() bool {
 			return false
 		}
 	default:
-		if _, err = q.send(&n.Command, n.event); err == nil {
-			c.LogFailure(q.flushLocked()) // its caller has no way to know when to
-		}
+		_, err = q.send(&n.Command, n.event)
 	}
+	behind := n.behind
 	n.leave(err)
+	// The user has no way to know when to flush, so the last of a run of commands does.
+	if !slices.ContainsFunc(behind, func(next *held) bool { return next.q == q && next.moving && next.turn == nil }) {
+		c.LogFailure(q.flushLocked())
+	}
 	return true
 }
 

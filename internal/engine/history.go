@@ -141,20 +141,22 @@ func (q *Queue) unlockAll() {
 
 // record notes that q's last command makes the use.
 func (u *Use) record(q *Queue) {
-	h, now := u.mem.history, point{q, q.seq}
-	switch {
-	case u.has(Alone):
-		h.write, h.reads = now, h.reads[:0]
-	case len(h.reads) == 1 && h.reads[0].q == q && !q.outOfOrder:
-		h.reads[0].seq = q.seq
-	default:
-		if !q.outOfOrder || len(h.reads) == cap(h.reads) {
-			h.reads = slices.DeleteFunc(h.reads, func(p point) bool {
-				return !p.mayRun() || p.q == q && !q.outOfOrder
-			})
-		}
-		h.reads = append(h.reads, now)
+	if h := u.mem.history; u.has(Alone) {
+		h.write, h.reads = point{q, q.seq}, h.reads[:0]
+	} else {
+		h.addRead(q)
 	}
+}
+
+func (h *history) addRead(q *Queue) {
+	if len(h.reads) == 1 && h.reads[0].q == q && !q.outOfOrder {
+		h.reads[0].seq = q.seq
+		return
+	}
+	if !q.outOfOrder || len(h.reads) == cap(h.reads) {
+		h.reads = slices.DeleteFunc(h.reads, func(p point) bool { return !p.mayRun() || p.q == q && !q.outOfOrder })
+	}
+	h.reads = append(h.reads, point{q, q.seq})
 }
 
 // A backlog is sent commands that the host has to wait for.

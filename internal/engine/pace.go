@@ -12,11 +12,14 @@ import (
 const (
 	spinFor     = 500 * time.Microsecond // a sleep overshoots by about a tenth of this
 	maxNap      = 10 * time.Millisecond  // bounds how late a cancellation is seen
+	dueWithin   = 150 * time.Microsecond // of when the same work ended last time, a wait spins again
 	trustStreak = 16                     // quick waits in a row, after which the next is expected to be quick
 	// A goroutine that has not yielded for 10 ms sets the runtime's monitor
 	// polling at 20 µs, which would cost more than the naps themselves.
 	yieldEvery = 6 * time.Millisecond
 )
+
+var epoch = time.Now()
 
 // pace remembers how often in a row each recent run of work was over quickly.
 // The queue's lock guards it.
@@ -25,6 +28,7 @@ type pace struct {
 	seen [64]struct {
 		work   uint64
 		streak int
+		took   time.Duration // the last time
 	}
 }
 
@@ -56,7 +60,11 @@ func (q *Queue) startTimer() waitTimer {
 	if q.work == 0 || q.done.Load() == q.seq {
 		return waitTimer{}
 	}
-	return waitTimer{q.work, time.Now()}
+	now := time.Now()
+	if seen := &q.seen[q.work>>58]; seen.work == q.work {
+		q.due.Store(int64(now.Sub(epoch) + seen.took))
+	}
+	return waitTimer{q.work, now}
 }
 
 // stop takes the queue's lock.
@@ -64,14 +72,15 @@ func (t waitTimer) stop(q *Queue) {
 	if t.work == 0 {
 		return
 	}
-	quick := time.Since(t.start) < spinFor
+	took := time.Since(t.start)
+	quick := took < spinFor
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	seen := &q.seen[t.work>>58]
 	if seen.work != t.work || !quick {
 		seen.work, seen.streak = t.work, 0
 	}
-	if quick {
+	if seen.took = took; quick {
 		seen.streak = min(seen.streak+1, trustStreak)
 	}
 }
@@ -88,16 +97,23 @@ func (n *napper) length() time.Duration {
 	return min(max(min(waited/16, time.Millisecond), waited/128), maxNap)
 }
 
-func (n *napper) sleep() {
+func (n *napper) sleep() { n.sleepFor(n.length()) }
+
+func (n *napper) sleepFor(d time.Duration) {
 	if waited := time.Since(n.start); waited-n.yielded > yieldEvery {
 		n.yielded = waited
 		runtime.Gosched()
 	}
-	sleep(n.length())
+	sleep(d)
 }
 
-func (n *napper) spinOrSleep() {
-	if time.Since(n.start) > spinFor {
+// spinOrSleep paces a wait for one of q's commands.
+func (n *napper) spinOrSleep(q *Queue) {
+	switch left := time.Duration(q.due.Load()) - time.Since(epoch); {
+	case time.Since(n.start) <= spinFor || left.Abs() < dueWithin:
+	case left > 0:
+		n.sleepFor(min(n.length(), left-dueWithin))
+	default:
 		n.sleep()
 	}
 }

@@ -27,6 +27,7 @@ type Queue struct {
 	flushed atomic.Uint64 // every command up to here is on its way to the device
 	done    atomic.Uint64 // every command up to here is known to have ended
 	audited atomic.Uint64 // clFinish has had its say on every command up to here
+	due     atomic.Int64  // when the work that is waited for should end, since epoch; see pace
 	raw     atomic.Int32  // above 0 while others may enqueue commands that have no number
 
 	// inDriver is the right to wait in the driver, which one goroutine has at a time.

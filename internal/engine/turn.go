@@ -106,6 +106,8 @@ func (q *Queue) mayBlock(c *Command) bool {
 		return false
 	case q.outOfOrder && (!c.toHost || q.mayBeRunningLocked() || c.Uses[0].mem.history.blank):
 		return false
+	case q.device.Quirks.BlockingCallsLockQueue() && q.mayBeRunningLocked():
+		return false
 	}
 	return !q.worthSleeping() && q.enterDriver()
 }

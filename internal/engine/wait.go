@@ -69,7 +69,7 @@ func (e *Event) waitInDriver(ctx context.Context) error {
 }
 
 func (e *Event) poll(ctx context.Context) error {
-	for nap := (napper{start: time.Now()}); !e.over(); nap.spinOrSleep() {
+	for nap := (napper{start: time.Now()}); !e.over(); nap.spinOrSleep(e.q) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -143,7 +143,7 @@ func (q *Queue) runWatcher() {
 		switch q.sweep(); {
 		case oldest.hasEnded():
 		case q.spins:
-			nap.spinOrSleep()
+			nap.spinOrSleep(q)
 		case polls:
 			nap.sleep()
 		default: // a lone waiter got there first, and may be waiting for a later command

@@ -51,3 +51,7 @@ func (d Driver) CountsGroupsIn32Bits() bool { return d.family == pocl }
 // MisplacesMappedLayers reports that a mapping of a 1D image array is misplaced unless
 // it starts at the first layer. Seen on rusticl 22.3.
 func (d Driver) MisplacesMappedLayers() bool { return d.family == rusticl }
+
+// BlockingCallsLockQueue reports that other threads cannot enqueue while one waits in
+// a blocking transfer. On rusticl 22.3 a fill then takes as long as the kernel ahead.
+func (d Driver) BlockingCallsLockQueue() bool { return d.family == rusticl }
