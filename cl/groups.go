@@ -45,11 +45,12 @@ func (k *kernel) makePlan(d *Device, s *shape) (poor int, err error) {
 		switch {
 		case !k.facts.IgnoresGroups || !k.ctx.version.AtLeast(1, 1): // which brought offsets
 			if k.ctx.debug && !p.isSmall() {
-				poor = p.largestGroup()[0] * p.largestGroup()[1] * p.largestGroup()[2]
+				best := p.largestGroup()
+				poor = best[0] * best[1] * best[2]
 			}
 		case on.quirks.CompilesEachGroupSize():
 			p.cutIntoFixedSizes(&k.oddSizes)
-		case !on.quirks.ChecksBufferSizes(): // a simulator gains nothing
+		default:
 			p.cutOffRest()
 		}
 	}

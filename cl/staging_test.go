@@ -1,7 +1,12 @@
 package cl_test
 
 import (
+	"errors"
+	"image"
+	"image/draw"
 	"math/rand/v2"
+	"slices"
+	"sync"
 	"testing"
 
 	"github.com/opencl/opencl/cl"
@@ -54,5 +59,87 @@ func TestOneLargeTransferPinsNothing(t *testing.T) {
 	check(t, c.Close())
 	if n := fake.Count("clEnqueueMapBuffer"); n != 0 {
 		t.Errorf("%d blocks were pinned", n)
+	}
+}
+
+func TestStagedRectanglesAndImages(t *testing.T) {
+	eachDriver(t, func(t *testing.T, c *cl.Context) {
+		const width, height, depth, pitch = 700, 201, 3, 801
+		q, host := c.Queue(), ramp[int32](1, pitch*height*depth+9)
+		b := must(cl.NewBuffer[int32](c, len(host)))(t)
+		r := cl.Rect{Width: width, Height: height, Depth: depth, From: cl.Corner{X: 9, RowPitch: pitch}, To: cl.Corner{X: 2, RowPitch: pitch - 1}}
+		must(b.WriteRectAsync(q, host, r))(t)
+		onDevice, back := make([]int32, len(host)), make([]int32, len(host))
+		for row := range height * depth {
+			copy(onDevice[2+row*(pitch-1):][:width], host[9+row*pitch:])
+			copy(back[9+row*pitch:][:width], host[9+row*pitch:])
+		}
+		wantContents(t, q, b, onDevice)
+		twin, got := must(cl.NewBuffer[int32](c, len(host)))(t), make([]int32, len(host))
+		copied := must(twin.CopyRectAsync(q, b, cl.Rect{Width: width, Height: height, Depth: depth, From: r.To, To: r.To}))(t)
+		r.From, r.To = r.To, r.From
+		check(t, must(twin.ReadRectAsync(q, got, r, copied))(t).Wait(t.Context()))
+		wantSlice(t, got, back)
+
+		if !c.Device().Info().ImageSupport {
+			return
+		}
+		canvas := image.NewRGBA(image.Rect(0, 0, pitch, 2*height))
+		must(rand.NewChaCha8([32]byte{2}).Read(canvas.Pix))(t)
+		part := canvas.SubImage(image.Rect(1, 1, width, 2*height-1))
+		want, downloaded := image.NewRGBA(part.Bounds()), image.NewRGBA(part.Bounds())
+		draw.Draw(want, want.Rect, part, want.Rect.Min, draw.Src)
+		check(t, must(cl.UploadImage(q, part))(t).Download(q, downloaded))
+		wantSlice(t, downloaded.Pix, want.Pix)
+	}, cl.WithStaging(cl.StagingAlways))
+}
+
+func TestStagedAsyncWriteOverlapsAKernel(t *testing.T) {
+	s := stall(t, cltest.TwinNVIDIA(), cl.WithStaging(cl.StagingAlways))
+	q, data := s.Queue(), ramp[int32](0, 1<<10)
+	b := must(cl.NewBuffer[int32](s.Context, len(data)))(t)
+	wrote := must(b.WriteAsync(q, data))(t)
+	check(t, promptly(t, func() error { return b.Read(must(s.NewQueue())(t), make([]int32, 1)) }))
+	if wrote.Status() == cl.StatusComplete {
+		t.Error("on an in-order queue the write's event has passed the kernel")
+	}
+	s.resume()
+	check(t, wrote.Wait(t.Context()))
+	wantContents(t, q, b, data)
+}
+
+// A write may take its slice from an earlier read of the same in-order queue.
+func TestStagedWriteWaitsForAnEarlierRead(t *testing.T) {
+	s := stall(t, cltest.TwinNVIDIA(), cl.WithStaging(cl.StagingAlways))
+	q, other, relay := s.Queue(), must(s.NewQueue(cl.Profiling()))(t), make([]int32, 1)
+	b := must(cl.NewBuffer[int32](s.Context, 1))(t)
+	must(q.Marker(must(s.busy.ReadAsync(other, relay))(t)))(t)
+	must(b.WriteAsync(q, relay))(t)
+	s.resume()
+	wantContents(t, q, b, []int32{1})
+}
+
+func TestServerStagesWithinItsCap(t *testing.T) {
+	fake := newFake(t, cltest.TwinNVIDIA())
+	c := open(t, cl.WithDriver(fake))
+	q, add := c.Queue(), suiteKernel(t, c, "add")
+	var wg sync.WaitGroup
+	for worker := range int32(16) {
+		wg.Go(func() {
+			in := ramp(worker, []int{1000, 100_000}[worker%2])
+			out := make([]int32, len(in))
+			for range 30 {
+				b, err := cl.Upload(q, in)
+				err = errors.Join(err, q.Launch(add, cl.Range(1), b, -worker), b.Read(q, out))
+				if b.Release(); err != nil || out[0] != 0 || !slices.Equal(out[1:], in[1:]) {
+					t.Errorf("worker %d got %v..., with the error %v", worker, out[:4], err)
+					return
+				}
+			}
+		})
+	}
+	wg.Wait()
+	if n := fake.Count("clEnqueueMapBuffer"); n == 0 || n > 20 {
+		t.Errorf("%d blocks of 2 MiB were pinned", n)
 	}
 }

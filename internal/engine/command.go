@@ -132,7 +132,7 @@ func (q *Queue) schedule(c *Command) (*Event, error) {
 	default:
 		q.ctx.pump()
 		if exposed { // a raw command may follow, and expect to come after this one
-			q.awaitMoving()
+			n.awaitGone()
 		}
 	}
 	if due {

@@ -158,7 +158,7 @@ func (c *Context) Close() (leaks map[string]int, err error) {
 func (c *Context) AwaitDevices() {
 	for _, q := range c.userQueues() {
 		if c.standIns.Load() == 0 { // or a raw command might be such a one
-			q.awaitMoving()
+			q.awaitHeld()
 			q.drainSent()
 		}
 	}

@@ -28,7 +28,9 @@ type Event struct {
 	stage    atomic.Uint32
 	reported atomic.Bool // someone has been given err
 
-	followers []follower // while it is unsent; needs Context.order
+	// These need Context.order, and count while it is unsent.
+	followers []follower
+	gated     bool // as its held command
 
 	// These are set before it is sent.
 	call        string // names the command in its error

@@ -32,6 +32,7 @@ type held struct {
 	started bool // it has been made ready, or begun its turn
 	inline  bool // its submitter takes its turn
 	told    bool // its submitter has got its error
+	gated   bool // it came behind a gate, or behind a command that did
 	gone    bool
 
 	lastBarrier *held // of a barrier: the one before it
@@ -131,7 +132,7 @@ func (q *Queue) hold(c *Command) (*held, error) {
 		n.event = q.newEvent(c.Call)
 	}
 	for other := range q.eachAhead(c) {
-		other.behind, n.ahead = append(other.behind, n), n.ahead+1
+		other.behind, n.ahead, n.gated = append(other.behind, n), n.ahead+1, n.gated || other.gated
 	}
 	barrier := q.barrierFor(c)
 	if barrier != nil {
@@ -142,7 +143,9 @@ func (q *Queue) hold(c *Command) (*held, error) {
 			e.follow(n, becauseOfEvent)
 		}
 	}
-	n.reserveMemory()
+	if n.reserveMemory(); n.event != nil {
+		n.event.gated = n.gated
+	}
 	if !c.unqueued {
 		q.enlist(n)
 	}
@@ -197,7 +200,7 @@ type follower struct {
 }
 
 func (e *Event) follow(n *held, because string) {
-	e.followers, n.awaits = append(e.followers, follower{n, because}), n.awaits+1
+	e.followers, n.awaits, n.gated = append(e.followers, follower{n, because}), n.awaits+1, n.gated || e.q == nil || e.gated
 }
 
 // tellFollowers passes on that e has been sent or has completed or, with an
@@ -400,15 +403,22 @@ func (n *held) dropAll() {
 	}
 }
 
-// awaitMoving waits until the commands that q holds are waiting for the user, if any are left.
-func (q *Queue) awaitMoving() {
-	c := q.ctx
+// awaitHeld waits until the commands that q holds now have gone, except those that wait for the user.
+func (q *Queue) awaitHeld() {
+	q.ctx.order.Lock()
+	last := slices.Clone(q.frontier)
+	q.ctx.order.Unlock()
+	for _, n := range last {
+		n.awaitGone()
+	}
+}
+
+// awaitGone waits until n has gone, unless it waits for the user.
+func (n *held) awaitGone() {
+	c := n.q.ctx
 	c.order.Lock()
 	defer c.order.Unlock()
-	// Its last held command, and not whatever other goroutines add meanwhile.
-	for _, n := range slices.Clone(q.frontier) {
-		for !n.gone && c.moving > 0 {
-			c.progress.Wait()
-		}
+	for !n.gone && c.moving > 0 && (!n.gated || len(c.gates) == 0) {
+		c.progress.Wait()
 	}
 }

@@ -125,7 +125,7 @@ func (q *Queue) Expose() api.CommandQueue {
 	holds := q.held > 0
 	q.mu.Unlock()
 	if holds {
-		q.awaitMoving()
+		q.awaitHeld()
 	}
 	return q.handle
 }
