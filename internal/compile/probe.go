@@ -31,14 +31,17 @@ func (p *Program) prober(u *unit, device int) *prober {
 }
 
 // declarations reads the source, and has the compiler decide its conditionals
-// if they may matter, or if exact is set.
-func (r *prober) declarations(exact bool) (*source.Declarations, error) {
+// if they may matter, or if exact is set. If that fails, less is seen.
+func (r *prober) declarations(exact bool) *source.Declarations {
 	d := r.unit.declarations()
 	if !d.Doubtful && !exact {
-		return d, nil
+		return d
 	}
 	taken, err := r.conditionals()
-	return r.unit.Declarations(taken), err
+	if err != nil {
+		r.target.Logger.Info("the compiler did not say which conditionals it takes", "error", err)
+	}
+	return r.unit.Declarations(taken)
 }
 
 // ask returns the meaning of as many of the types as it can.
@@ -232,7 +235,7 @@ func (r *prober) run(text string, d *source.Declarations, q *questions) ([]int64
 	q.add(fmt.Sprint(probeEnd))
 	tail := fmt.Sprintf("%s__kernel void %s(__global long *__probe_out) {\n%s}\n", builtinMacro(), probeKernel, &q.body)
 	prepared := r.unit.Prepared
-	prepared.Text, prepared.Assumptions = text+"\n#line 1 \"<type check>\"\n"+d.Undefine(tail)+tail, ""
+	prepared.Text, prepared.Assumptions = text+"\n#line 1 \"<type check>\"\n"+source.Quiet+d.Undefine(tail)+tail, ""
 	flags := slices.DeleteFunc(strings.Split(prepared.Flags, " "), func(flag string) bool { return strings.HasPrefix(flag, "-Werror") })
 	prepared.Flags = strings.TrimSpace(strings.Join(flags, " ") + " -w")
 	p := newProgram(r.target, prepared, false)

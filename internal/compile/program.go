@@ -209,8 +209,7 @@ func (p *Program) requireLinked() error {
 	// is no fault of the program, whose other kernels can run.
 	hasBody := map[string]bool{}
 	for _, u := range p.units {
-		d, _ := p.prober(u, 0).declarations(true) // at worst, fewer functions are seen
-		for name, defined := range d.Functions {
+		for name, defined := range p.prober(u, 0).declarations(true).Functions {
 			hasBody[name] = hasBody[name] || defined
 		}
 	}

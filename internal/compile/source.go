@@ -93,8 +93,7 @@ func (p *Program) spellOutOpaque() {
 	if !p.target.quirks().MisreadsOpaqueTypedefs() || !strings.Contains(u.Text, "typedef") || !u.declarations().RenamesOpaque {
 		return
 	}
-	d, _ := p.prober(u, 0).declarations(true) // if that fails, so will the build
-	u.compiled = u.SpellOutOpaque(d)
+	u.compiled = u.SpellOutOpaque(p.prober(u, 0).declarations(true))
 }
 
 // compile builds the program's text, with a tail after it.

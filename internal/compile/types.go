@@ -140,12 +140,8 @@ func (p *Program) probeFor(needy []Kernel) {
 		if len(own) == 0 {
 			continue
 		}
-		var known map[typeName]meaning
 		r := p.prober(u, 0)
-		d, err := r.declarations(false)
-		if err == nil {
-			known, err = r.ask(d, names)
-		}
+		known, err := r.ask(r.declarations(false), names)
 		if err != nil {
 			answered = false
 			p.target.Logger.Info("some arguments are not checked, since the compiler did not describe their types", "error", err)
@@ -167,10 +163,7 @@ func (p *Program) Layout(i int, name string) (*ctype.Layout, error) {
 	if p.entry != nil {
 		r.cache = p.entry.cache
 	}
-	d, err := r.declarations(u.declarations().Types[name] == nil)
-	if err != nil {
-		return nil, err
-	}
+	d := r.declarations(u.declarations().Types[name] == nil)
 	if d.Types[name] == nil {
 		name = d.Expand(name)
 	}

@@ -35,6 +35,7 @@ typedef float chosen;
 typedef int chosen;
 #endif
 void shadow(void) { typedef int chosen; typedef short mixed; struct point { int a; } p; chosen c = 0; mixed m = c; p.a = m; }
+#pragma clang diagnostic error "-Wreturn-type"
 int looped(int n) {
 #pragma unroll
 	for (int i = 0; i < 2; i++) n += i;
@@ -242,6 +243,19 @@ ture i, const S s) { *o = read_imagef(i, s, (int2)(0)).x + get_image_height(i); 
 	if !errors.Is(err, errors.ErrUnsupported) {
 		check(t, q.Launch(must(k, err)(t), cl.Range(1), sampler))
 	}
+}
+
+func TestTypesWhenTheDriverReadsTheHeaders(t *testing.T) {
+	dir := t.TempDir()
+	writeFiles(t, dir, map[string]string{
+		"seen.h":   "#if __OPENCL_VERSION__ > 100\ntypedef struct { float x; int n; } mixed;\n#define HEADER \"unseen.h\"\n#endif",
+		"unseen.h": "typedef struct { mixed a, b; } pair;",
+	})
+	c := testcl.Open(t)
+	k := must(c.BuildKernel("#include \"seen.h\"\n#include HEADER\nkernel void k(mixed m, pair p) {}", "k", cl.IncludeDir(dir)))(t)
+	check(t, c.Queue().Launch(k, cl.Range(0), mixed{}, [2]mixed{}))
+	wantError(t, c.Queue().Launch(k, cl.Range(0), swapped{}, [2]mixed{}), cl.ErrInvalid, "offset 0")
+	wantError(t, c.Queue().Launch(k, cl.Range(0), mixed{}, mixed{}), cl.ErrInvalid, "16 bytes")
 }
 
 func TestAtomics(t *testing.T) {

@@ -40,11 +40,17 @@ func (p Prepared) reading() *File {
 	return &File{text: text, scanned: scan(text)}
 }
 
-// Conditionals returns the program's directives alone, and a macro for each arm
-// of its conditionals, which they define if the compiler takes that arm.
+// Conditionals returns the program's directives, and a macro for each arm of its
+// conditionals, which they define if the compiler takes that arm. The code is
+// left out, unless a header that the driver reads may need it.
 func (p Prepared) Conditionals() (text string, macros []string) {
 	var b strings.Builder
-	for _, d := range p.reading().directives {
+	f, copied := p.reading(), 0
+	for _, d := range f.directives {
+		if !p.Complete {
+			b.WriteString(f.text[copied:d.start] + "\n")
+			copied = d.end
+		}
 		if d.name == "pragma" && !d.isPragma("OPENCL") && !stackPragma.MatchString(d.args) || d.name == "warning" {
 			continue
 		}
@@ -52,6 +58,9 @@ func (p Prepared) Conditionals() (text string, macros []string) {
 			macros = append(macros, fmt.Sprint("__arm", len(macros)))
 			fmt.Fprintf(&b, "#define %s\n", macros[len(macros)-1])
 		}
+	}
+	if !p.Complete {
+		b.WriteString(f.text[copied:])
 	}
 	return b.String(), macros
 }
@@ -113,6 +122,9 @@ func IsOpaque(name string) bool {
 	return name == "sampler_t" || strings.HasPrefix(name, "image") && strings.HasSuffix(name, "_t") && strings.ContainsAny(name, "123")
 }
 
+// Quiet undoes any pragma of the program's that has made a warning an error.
+const Quiet = "#pragma clang diagnostic ignored \"-Weverything\"\n"
+
 // Outline returns the program's text with the bodies of its functions left out,
 // which is quicker to build and needs nothing to link with; or "", if that cannot
 // be done.
@@ -121,10 +133,9 @@ func (d *Declarations) Outline() string {
 		return ""
 	}
 	var b strings.Builder
-	b.WriteString("#pragma clang diagnostic ignored \"-Wreturn-type\"\n") // some compilers make that an error
 	text, copied, directives := d.file.text, 0, d.file.directives
 	for _, body := range d.bodies {
-		b.WriteString(text[copied:body[0]] + "{\n")
+		b.WriteString(text[copied:body[0]] + "{\n" + Quiet)
 		for ; len(directives) > 0 && directives[0].start < body[1]; directives = directives[1:] {
 			if inner := directives[0]; inner.start > body[0] && (inner.name != "pragma" || stackPragma.MatchString(inner.args)) {
 				b.WriteString(text[inner.start:inner.end])
