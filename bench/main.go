@@ -33,6 +33,7 @@ var groups = []group{
 	{"launch/own-context", launchAgainstOwnContext},
 	{"launch/parallel", launchInParallel},
 	{"launch/lengths", anyLength},
+	{"profiler", profilerCost},
 	{"server", server},
 	{"transfer/large", largeTransfers},
 	{"transfer/first", firstTransfer},

@@ -114,6 +114,7 @@ int clGetKernelWorkGroupInfo(handle k, handle d, QUERY) {
 }
 
 int clGetEventInfo(handle e, QUERY) { VALUE(int, 0); } // complete
+int clGetEventProfilingInfo(handle e, QUERY) { VALUE(uint64_t, query); } // times that rise
 
 handle clCreateContext(void *properties, unsigned n, handle *devices, void *notify, void *data, int *status) { return fresh(status); }
 handle clCreateCommandQueue(handle c, handle d, uint64_t properties, int *status) { return fresh(status); }
