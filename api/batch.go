@@ -72,6 +72,13 @@ func (b *Batch) Flush(commandQueue CommandQueue) { b.add(clFlush, 1)[0] = uintpt
 // ReleaseEvent adds a call of clReleaseEvent.
 func (b *Batch) ReleaseEvent(event Event) { b.add(clReleaseEvent, 1)[0] = uintptr(event) }
 
+// GetEventProfilingInfo adds a call of clGetEventProfilingInfo, for a counter of 64 bits.
+func (b *Batch) GetEventProfilingInfo(event Event, paramName ProfilingInfo, counter *uint64) {
+	a := b.add(clGetEventProfilingInfo, 5)
+	a[0], a[1], a[2], a[3], a[4] = uintptr(event), uintptr(paramName), 8, uintptr(unsafe.Pointer(counter)), 0
+	b.pointers = append(b.pointers, unsafe.Pointer(counter))
+}
+
 // add appends a step, and returns its arguments for the caller to fill in.
 func (b *Batch) add(e entryPoint, count int) *[9]uintptr {
 	n := len(b.steps)
@@ -133,6 +140,13 @@ func (b *Batch) runMethods() (int, error) {
 		case clEnqueueNDRangeKernel:
 			err, p = b.driver.EnqueueNDRangeKernel(CommandQueue(a[0]), Kernel(a[1]), uint32(a[2]),
 				(*[3]int)(p[0]), (*[3]int)(p[1]), (*[3]int)(p[2]), unsafe.Slice((*Event)(p[3]), a[6]), (*Event)(p[4])), p[5:]
+		case clGetEventProfilingInfo:
+			var value []byte
+			if p[0] != nil {
+				value = unsafe.Slice((*byte)(p[0]), 8)
+			}
+			_, err = b.driver.GetEventProfilingInfo(Event(a[0]), ProfilingInfo(a[1]), value)
+			p = p[1:]
 		case clFlush:
 			err = b.driver.Flush(CommandQueue(a[0]))
 		case clReleaseEvent:

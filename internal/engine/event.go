@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
 	"runtime"
@@ -237,22 +236,28 @@ func (e *Event) Profile() *Profile { return e.profile }
 // Call returns the name of the driver's function for an event that has ended.
 func (e *Event) Call() string { return e.call }
 
+// readProfile asks the driver for the times. It needs timeline.reaping.
 func (e *Event) readProfile() *Profile {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	var failure error
-	read := func(handle api.Event, name api.ProfilingInfo) time.Duration {
-		_, err := e.ctx.Driver.GetEventProfilingInfo(handle, name, e.scratch[:])
-		failure = cmp.Or(failure, err)
-		return time.Duration(e.q.device.Quirks.Nanoseconds(binary.NativeEndian.Uint64(e.scratch[:])))
+	t, first := &e.q.timeline, e.handles[0]
+	if t.queries == nil {
+		t.queries, t.counters = api.NewBatch(e.q.drv), new([4]uint64)
 	}
-	first := e.handles[0]
-	p := &Profile{
-		read(first, api.ProfilingCommandQueued), read(first, api.ProfilingCommandSubmit),
-		read(first, api.ProfilingCommandStart), read(e.handle(), api.ProfilingCommandEnd),
+	t.queries.GetEventProfilingInfo(first, api.ProfilingCommandQueued, &t.counters[0])
+	if e.q.profiling { // the profiler has no use for it
+		t.queries.GetEventProfilingInfo(first, api.ProfilingCommandSubmit, &t.counters[1])
 	}
-	if failure != nil {
+	t.queries.GetEventProfilingInfo(first, api.ProfilingCommandStart, &t.counters[2])
+	t.queries.GetEventProfilingInfo(e.handle(), api.ProfilingCommandEnd, &t.counters[3])
+	if _, err := t.queries.Run(); err != nil {
 		return nil
 	}
+	at := func(i int) time.Duration { return time.Duration(e.q.device.Quirks.Nanoseconds(t.counters[i])) }
+	var p *Profile
+	if e.trace != nil {
+		p = &e.trace.times
+	} else {
+		p = new(Profile)
+	}
+	*p = Profile{at(0), at(1), at(2), at(3)}
 	return p
 }

@@ -19,8 +19,10 @@ const maxFailures = 64
 // A timeline holds a queue's sent events until they have ended.
 type timeline struct {
 	// reaping is held while events are ended. Only its holder takes any off pending.
-	reaping sync.Mutex
-	handles []api.Event // scratch
+	reaping  sync.Mutex
+	handles  []api.Event // scratch, as are the next two
+	queries  *api.Batch
+	counters *[4]uint64
 
 	driverLeft chan struct{} // tells the watcher that Queue.inDriver is free
 

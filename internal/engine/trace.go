@@ -15,6 +15,7 @@ type trace struct {
 	name          string
 	bytes         int
 	before, after time.Duration // the driver's calls for it lie between these
+	times         Profile       // room for the event's, which saves an allocation
 }
 
 // transferNames are the words for the driver's calls in a profile. Any other call keeps its own name.
@@ -52,7 +53,7 @@ func (c *Command) describe() (profile.Kind, string) {
 // startTrace follows the driver's calls for a command, which began at q.step.began.
 func (q *Queue) startTrace(c *Command) *trace {
 	kind, name := c.describe()
-	return &trace{kind, name, c.Bytes, q.step.began, profile.Now()}
+	return &trace{kind: kind, name: name, bytes: c.Bytes, before: q.step.began, after: profile.Now()}
 }
 
 // endTrace records a command that has run. One for which the driver gives no times has no length.

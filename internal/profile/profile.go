@@ -62,6 +62,7 @@ type Recorder struct {
 
 	mu    sync.Mutex // guards the fields below
 	rows  map[rowKey]*tally
+	last  *tally // the row of the last span, which is often that of the next
 	spans []kept // a ring, once it is full
 	added int64
 }
@@ -99,7 +100,10 @@ func (r *Recorder) Add(s Span) {
 	took := max(s.End-s.Start, 0)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	row := r.rowLocked(rowKey{s.Kind, s.Name})
+	if key := (rowKey{s.Kind, s.Name}); r.last == nil || r.last.rowKey != key {
+		r.last = r.rowLocked(key)
+	}
+	row := r.last
 	row.count, row.bytes, row.total = row.count+1, row.bytes+s.Bytes, row.total+took
 	if len(row.sample) < maxSamples {
 		row.sample = append(row.sample, took)
