@@ -28,6 +28,7 @@ import (
 	"log"
 	"log/slog"
 	"os"
+	"runtime"
 	"slices"
 	"time"
 	"unsafe"
@@ -47,7 +48,7 @@ var (
 	ctx context.Context
 	err error
 
-	_ = []any{embed.FS{}, errors.New, flag.Parse, fmt.Print, image.Pt, log.Print, slog.Default, os.Exit, slices.Max[[]int],
+	_ = []any{embed.FS{}, errors.New, flag.Parse, fmt.Print, image.Pt, log.Print, slog.Default, os.Exit, runtime.GC, slices.Max[[]int],
 		time.Now, unsafe.Sizeof(0), algo.Add, api.Open, cltest.New, clerrors.IsOutOfMemory, tuner.Tune, tuning.New}
 )
 `

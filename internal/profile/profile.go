@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// MaxSpans is the most spans that a trace keeps. They take 8 MB.
+	// MaxSpans is the most spans that a trace keeps. They take about 10 MB.
 	MaxSpans = 200_000
 
 	maxRows    = 1000 // with names of their own; the rest share one for each kind
