@@ -75,7 +75,7 @@ func newContext(cfg *config, devices []*Device, get func() (api.Context, error))
 	}
 	described := make([]engine.Device, len(devices))
 	for i, d := range devices {
-		described[i] = engine.Device{Handle: d.handle, Name: d.Name(), Quirks: d.quirks(), CPU: d.Type()&CPU != 0, Discrete: d.discrete()}
+		described[i] = engine.Device{Handle: d.handle, Name: d.Name(), Quirks: d.quirks(), CPU: d.Type()&CPU != 0, Discrete: d.discrete() && !d.quirks().Remote()}
 		if v := d.info().Version; v.Major > 0 && !v.AtLeast(c.version.Major, c.version.Minor) {
 			c.version = v
 		}

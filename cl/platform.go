@@ -84,7 +84,7 @@ func (p *Platform) mendRemote() {
 		}
 	}
 	if len(names) > 0 {
-		p.drv = remote.Mend(p.drv, names)
+		p.drv = remote.Mend(p.drv, p.handle, names)
 	}
 }
 

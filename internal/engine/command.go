@@ -106,11 +106,6 @@ func (q *Queue) isPlain(c *Command) bool {
 
 // schedule is Submit for all other cases. The queue is locked on entry.
 func (q *Queue) schedule(c *Command) (*Event, error) {
-	if q.ctx.quirks.ReadersPassMoves() {
-		for i := range c.Uses {
-			c.Uses[i].access |= Alone
-		}
-	}
 	ordered := q.needsOrder(c)
 	if ordered {
 		q.mu.Unlock()

@@ -64,13 +64,16 @@ func (u *Use) involvesOthers(q *Queue) bool {
 
 func (u *Use) waitsForOtherQueue(q *Queue) bool {
 	h := u.mem.history
-	for p := range h.conflicts(u.has(Alone) || h.blank || h.tenant != u.tenant) {
+	for p := range h.conflicts(u.followsReads() || h.blank || h.tenant != u.tenant) {
 		if p.q != q {
 			return true
 		}
 	}
 	return false
 }
+
+// followsReads reports whether the use has to come after the sent commands that only read.
+func (u *Use) followsReads() bool { return u.has(Alone) || u.obj.ctx.quirks.ReadersPassMoves() }
 
 // conflicts yields the sent commands that a read, or a write, must come after.
 func (h *history) conflicts(write bool) func(func(point) bool) {

@@ -64,7 +64,7 @@ func (q *Queue) collectWaits(c *Command) error {
 	s := &q.step
 	for i := range c.Uses {
 		h := c.Uses[i].mem.history
-		for p := range h.conflicts(c.Uses[i].has(Alone)) {
+		for p := range h.conflicts(c.Uses[i].followsReads()) {
 			if p.q == q && !q.outOfOrder {
 				continue
 			}

@@ -104,6 +104,8 @@ func (q *Queue) mayBlock(c *Command) bool {
 	switch {
 	case q.traced != nil || c.Uses[0].waitsForOtherQueue(q):
 		return false
+	case q.ctx.quirks.ReadersPassMoves(): // the next reader needs this one's event
+		return false
 	case q.outOfOrder && (!c.toHost || q.mayBeRunningLocked() || c.Uses[0].mem.history.blank):
 		return false
 	case q.device.Quirks.BlockingCallsLockQueue() && q.mayBeRunningLocked():
@@ -169,7 +171,7 @@ func (n *held) awaitSent() error {
 		timer = waitTimer{}
 	}
 	for i := range n.Uses {
-		for p := range n.Uses[i].mem.history.conflicts(n.Uses[i].has(Alone)) {
+		for p := range n.Uses[i].mem.history.conflicts(n.Uses[i].followsReads()) {
 			b.add(p, q)
 		}
 	}

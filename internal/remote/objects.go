@@ -26,7 +26,15 @@ func (d *driver) CreateCommandQueueWithProperties(c api.Context, device api.Devi
 }
 
 func (d *driver) CreateBuffer(c api.Context, flags api.MemFlags, size int, host unsafe.Pointer) (api.Mem, error) {
-	return get(d.inContext(c), func() (api.Mem, error) { return d.Driver.CreateBuffer(c, flags, size, host) })
+	return d.createMem(d.inContext(c), func() (api.Mem, error) { return d.Driver.CreateBuffer(c, flags, size, host) })
+}
+
+func (d *driver) createMem(s scope, call func() (api.Mem, error)) (api.Mem, error) {
+	m, err := d.memory.create(s, call)
+	if err == nil && s.remote() && d.SetMemObjectDestructorCallback(m, d.memory.remove) != nil {
+		d.memory.remove(m) // or it would count for ever
+	}
+	return m, err
 }
 
 // CreateSubBuffer refuses an offset: the driver gives a kernel the start of the parent.
@@ -45,11 +53,11 @@ func (d *driver) CreateImage(c api.Context, flags api.MemFlags, format *api.Imag
 	if s.remote() && ask[uint32](d.GetContextInfo, c, api.ContextNumDevices) > 1 {
 		return 0, s.unsupported("images in a context of several devices")
 	}
-	return get(s, func() (api.Mem, error) { return d.Driver.CreateImage(c, flags, format, desc, host) })
+	return d.createMem(s, func() (api.Mem, error) { return d.Driver.CreateImage(c, flags, format, desc, host) })
 }
 
 func (d *driver) CreateSampler(c api.Context, normalized bool, addressing api.AddressingMode, filter api.FilterMode) (api.Sampler, error) {
-	return get(d.inContext(c), func() (api.Sampler, error) { return d.Driver.CreateSampler(c, normalized, addressing, filter) })
+	return d.samplers.create(d.inContext(c), func() (api.Sampler, error) { return d.Driver.CreateSampler(c, normalized, addressing, filter) })
 }
 
 func (d *driver) Finish(q api.CommandQueue) error {

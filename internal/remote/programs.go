@@ -9,6 +9,10 @@ import (
 	"github.com/opencl/opencl/api"
 )
 
+func (d *driver) CreateProgramWithSource(c api.Context, sources []string) (api.Program, error) {
+	return d.programs.create(d.inContext(c), func() (api.Program, error) { return d.Driver.CreateProgramWithSource(c, sources) })
+}
+
 // The driver often crashes on a program that was made from a binary, so it gets
 // none and gives none. Each server's own driver still has its cache.
 const binaries = "program binaries"
@@ -44,11 +48,11 @@ func (d *driver) LinkProgram(c api.Context, devices []api.DeviceID, options stri
 	if s.remote() {
 		options = strings.TrimSpace(options + " -cl-kernel-arg-info")
 	}
-	return get(s, func() (api.Program, error) { return d.Driver.LinkProgram(c, devices, options, inputs, notify) })
+	return d.programs.create(s, func() (api.Program, error) { return d.Driver.LinkProgram(c, devices, options, inputs, notify) })
 }
 
 func (d *driver) CreateKernel(p api.Program, name string) (api.Kernel, error) {
-	return get(d.ofProgram(p), func() (api.Kernel, error) { return d.Driver.CreateKernel(p, name) })
+	return d.kernels.create(d.ofProgram(p), func() (api.Kernel, error) { return d.Driver.CreateKernel(p, name) })
 }
 
 func (d *driver) CreateKernelsInProgram(p api.Program, kernels []api.Kernel) (int, error) {

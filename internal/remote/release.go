@@ -29,14 +29,17 @@ func (d *driver) ReleaseMemObject(m api.Mem) error {
 }
 
 func (d *driver) ReleaseSampler(s api.Sampler) error {
+	d.samplers.remove(s)
 	return release(d.inContext(ask[api.Context](d.GetSamplerInfo, s, api.SamplerContext)), d.Driver.ReleaseSampler, s)
 }
 
 func (d *driver) ReleaseProgram(p api.Program) error {
+	d.programs.remove(p)
 	return release(d.ofProgram(p), d.Driver.ReleaseProgram, p)
 }
 
 func (d *driver) ReleaseKernel(k api.Kernel) error {
+	d.kernels.remove(k)
 	return release(d.ofKernel(k), d.Driver.ReleaseKernel, k)
 }
 

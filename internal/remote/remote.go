@@ -17,6 +17,7 @@ package remote
 import (
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -30,13 +31,31 @@ const pollInterval = 100 * time.Millisecond
 type driver struct {
 	api.Driver
 	names map[api.DeviceID]string // of the remote devices
-	// loss stays set if the driver reconnects, since calls were abandoned meanwhile.
-	loss atomic.Pointer[lostError]
+	*state
 }
 
+// A state is what is known of a platform. All of its wrappers share it.
+type state struct {
+	// loss stays set if the driver reconnects, since calls were abandoned meanwhile.
+	loss atomic.Pointer[lostError]
+
+	memory   census[api.Mem]
+	programs census[api.Program]
+	kernels  census[api.Kernel]
+	samplers census[api.Sampler]
+}
+
+var states sync.Map // by api.PlatformID
+
 // Mend wraps a platform's driver. names holds the platform's remote devices.
-func Mend(drv api.Driver, names map[api.DeviceID]string) api.Driver {
-	return &driver{Driver: drv, names: names}
+func Mend(drv api.Driver, platform api.PlatformID, names map[api.DeviceID]string) api.Driver {
+	shared, _ := states.LoadOrStore(platform, &state{
+		memory:   census[api.Mem]{kind: "buffers and images", limit: maxMemory},
+		programs: census[api.Program]{kind: "programs", limit: maxOthers},
+		kernels:  census[api.Kernel]{kind: "kernels", limit: maxOthers},
+		samplers: census[api.Sampler]{kind: "samplers", limit: maxOthers},
+	})
+	return &driver{drv, names, shared.(*state)}
 }
 
 // A scope says whether a call concerns a remote device. The zero scope does not.

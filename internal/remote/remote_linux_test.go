@@ -167,6 +167,26 @@ func TestBufferMovesBetweenServers(t *testing.T) {
 	wantError(t, err, errors.ErrUnsupported)
 }
 
+func TestTooManyBuffers(t *testing.T) {
+	needServers(t)
+	c := testcl.Open(t)
+	var kept []*cl.Buffer[int32]
+	for len(kept) < 5000 {
+		b, err := cl.Upload(c.Queue(), []int32{1})
+		if cl.IsOutOfMemory(err) {
+			break
+		}
+		kept = append(kept, must(b, err))
+	}
+	if len(kept) < 1900 || len(kept) == 5000 {
+		t.Errorf("there was room for %d", len(kept))
+	}
+	for _, b := range kept {
+		b.Release()
+	}
+	wantContents(t, c.Queue(), must(cl.WrapSlice(c, []int32{2})), 2) // needs room that the pool has
+}
+
 // Each round makes several requests that live on the caller's stack.
 func TestBusyGoroutines(t *testing.T) {
 	needServers(t)
