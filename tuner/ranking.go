@@ -57,6 +57,9 @@ type Ranking struct {
 
 // String returns a table with a line for each candidate that was tried.
 func (r Ranking) String() string {
+	if len(r.Results) == 0 {
+		return ""
+	}
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "candidate\ttime\tnoise\truns\tagainst the best")

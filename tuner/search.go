@@ -49,7 +49,7 @@ type search struct {
 }
 
 func newSearch(ctx context.Context, q *cl.Queue, job Job) (*search, error) {
-	if err := job.validate(q); err != nil {
+	if err := job.validate(ctx, q); err != nil {
 		return nil, err
 	}
 	s := &search{Job: job, ctx: ctx, q: q, start: time.Now()}

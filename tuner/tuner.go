@@ -88,8 +88,10 @@ func Tune(ctx context.Context, q *cl.Queue, job Job) (Ranking, error) {
 
 var errNotTuned = clerrors.Invalidf("the job's Build did not pass its options to the build, so the candidates would all be the same")
 
-func (job *Job) validate(q *cl.Queue) error {
+func (job *Job) validate(ctx context.Context, q *cl.Queue) error {
 	switch {
+	case ctx == nil:
+		return clerrors.Invalidf("the context.Context is nil")
 	case q.Context() == nil:
 		return clerrors.Invalidf("the queue is nil")
 	case job.Sizes == nil || job.Build == nil || job.Reset == nil || job.Run == nil || job.Check == nil:

@@ -190,6 +190,11 @@ func TestJobsThatCannotBeTuned(t *testing.T) {
 	if _, err := tuner.Tune(t.Context(), nil, tuner.Job{}); !errors.Is(err, cl.ErrInvalid) {
 		t.Errorf("a nil queue gave %v", err)
 	}
+	var none context.Context
+	q, job := onFake(t, func(int) {}, 1)
+	if r, err := tuner.Tune(none, q, job); !errors.Is(err, cl.ErrInvalid) || r.String() != "" || r.Best.Save(t.TempDir()+"/best") == nil {
+		t.Errorf("a nil context gave %v and %v", err, r)
+	}
 }
 
 func TestGridRefusals(t *testing.T) {

@@ -39,6 +39,9 @@ func (c *Config) Settings() []Setting {
 // Any comments come first, each of their lines after "--". The file is written
 // under another name and then renamed, so a failure leaves the old one whole.
 func (c *Config) Save(path string, comments ...string) error {
+	if c == nil { // as the best of a search is, if nothing passed
+		return fmt.Errorf("save tuning file %s: there are no sizes to save: the Config is nil", path)
+	}
 	var text strings.Builder
 	for _, comment := range comments {
 		for line := range strings.FieldsFuncSeq(comment, func(r rune) bool { return r == '\n' || r == '\r' || r == 0 }) {
