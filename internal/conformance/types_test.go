@@ -66,13 +66,17 @@ func declare[T cl.Number](name string, parse func(string) (T, error), exact func
 	clTypes[name+"16"] = typeOf[cl.Vec16[T]](s, 16)
 }
 
+// slack is the spare elements in each buffer. Some of the files launch more
+// work-items than their buffers have room for, which corrupts a CPU driver's heap.
+const slack = 64
+
 func typeOf[T any](s scalar, width int) clType {
 	return clType{
 		scalar: s,
 		width:  width,
 		value:  func(data []byte) any { return fromBytes[T](data)[0] },
 		upload: func(q *cl.Queue, data []byte) (cl.Memory, reader, error) {
-			elements := fromBytes[T](data)
+			elements := append(fromBytes[T](data), make([]T, slack)...)
 			buffer, err := cl.Upload(q, elements)
 			return buffer, func() ([]byte, error) {
 				err := buffer.Read(q, elements)
