@@ -16,6 +16,7 @@ func TestSpellingsOfTypes(t *testing.T) {
 		"_Atomic(unsigned int)*":                            {"atomic_uint", 4, true},
 		"struct (unnamed struct at /tmp/a[1].cl:2:9)*":      {"struct {...}", 0, true},
 		"__global int **":                                   {"int *", 0, true},
+		"typeof(float)*":                                    {"float", 4, true},
 		"constant_t":                                        {"constant_t", 0, false},
 		"char[4000000000]*":                                 {"char[4000000000]", 0, true},
 	} {

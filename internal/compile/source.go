@@ -89,8 +89,8 @@ func newProgram(t Target, prepared source.Prepared, unlinked bool) *Program {
 // spellOutOpaque takes typedefs of samplers and images out of the kernels'
 // parameters, for a driver that would not know them.
 func (p *Program) spellOutOpaque() {
-	u := p.units[0]
-	if !p.target.quirks().MisreadsOpaqueTypedefs() || !strings.Contains(u.Text, "typedef") || !u.declarations().RenamesOpaque {
+	u, quirks := p.units[0], p.target.quirks()
+	if !quirks.MisreadsOpaqueTypedefs() && !quirks.RefusesImageTypedefs() || !strings.Contains(u.Text, "typedef") || !u.declarations().RenamesOpaque {
 		return
 	}
 	u.compiled = u.SpellOutOpaque(p.prober(u, 0).declarations(true))

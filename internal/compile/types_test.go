@@ -108,7 +108,6 @@ var parameters = []struct {
 	{"pointer p", "global const", []any{buffer[mixed]{}}, []any{buffer[swapped]{}}},
 	{"quad p", "", []any{cl.Vec4[float32]{}}, []any{cl.Vec4[int32]{}}},
 	{"global é$* p", "", []any{buffer[float32]{}}, []any{buffer[int32]{}}},
-	{"global __typeof__(float)* p", "global float* p", []any{buffer[float32]{}}, []any{buffer[int32]{}}},
 	{"global struct opaque* p", "", []any{buffer[int32]{}, cl.Null{}}, []any{int64(0)}},
 	{"global hidden* p", "", []any{buffer[mixed]{}}, []any{int64(0)}},
 	{"chosen p", "", []any{1.5, float32(1), uint8(1)}, []any{int32(3)}},
@@ -279,8 +278,8 @@ func TestAtomics(t *testing.T) {
 func TestWrongGuessOfATypeIsCaught(t *testing.T) {
 	c := testcl.Open(t)
 	k := must(c.BuildKernel(`
-		#ifndef CLK_ADDRESS_NONE
-		#define CLK_ADDRESS_NONE
+		#ifndef CHAR_BIT
+		#define CHAR_BIT
 		typedef int T;
 		#else
 		typedef float T;

@@ -36,6 +36,10 @@ func (d Driver) BinaryUpsetsKernels() bool { return d.family == pocl && d.major 
 // buffer: a sampler crashes or hangs them, and an image reads as zeros.
 func (d Driver) MisreadsOpaqueTypedefs() bool { return d.family == pocl }
 
+// RefusesImageTypedefs reports that a kernel fails to build if it writes to an
+// image that is declared through a typedef. NVIDIA's 580 says "Invalid image type".
+func (d Driver) RefusesImageTypedefs() bool { return d.family == nvidia }
+
 // PassesOptionsUnchecked reports that a word which Clang takes for an input file
 // crashes the driver. So it is on rusticl 22.3 and Oclgrind 21.10, and rusticl also
 // aborts on any word of one letter.
