@@ -110,3 +110,12 @@ func TestRecycledBlocksFitConstantMemory(t *testing.T) {
 	check(t, q.Launch(k, cl.Range(1), out, must(cl.NewBuffer[byte](c, half))(t), must(cl.NewBuffer[byte](c, half))(t)))
 	wantContents(t, q, out, []int32{1})
 }
+
+func TestFakeKernelGetsTheWholeRange(t *testing.T) {
+	fake, calls := newFake(t), []int{}
+	fake.Kernel("add", func(l *cltest.Launch) { calls = append(calls, l.Global[0]) })
+	c := open(t, cl.WithDriver(fake))
+	check(t, c.Queue().Launch(suiteKernel(t, c, "add"), cl.Range(10_007), must(cl.NewBuffer[int32](c, 10_007))(t), 1))
+	check(t, c.Queue().Finish())
+	wantSlice(t, calls, []int{10_007})
+}

@@ -48,6 +48,7 @@ func (k *kernel) makePlan(d *Device, s *shape) (poor int, err error) {
 				best := p.largestGroup()
 				poor = best[0] * best[1] * best[2]
 			}
+		case on.quirks.BodySeesRange():
 		case on.quirks.CompilesEachGroupSize():
 			p.cutIntoFixedSizes(&k.oddSizes)
 		default:

@@ -1,6 +1,7 @@
 package cl_test
 
 import (
+	"bytes"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
@@ -31,6 +32,13 @@ type launchLog struct {
 func (d launchLog) ForPlatform(p api.PlatformID) (api.Driver, error) {
 	inner, err := d.Driver.ForPlatform(p)
 	return launchLog{inner, d.groups}, err
+}
+
+// GetPlatformInfo makes the fake pass for a real driver, since its own launches are never cut.
+func (d launchLog) GetPlatformInfo(p api.PlatformID, name api.PlatformInfo, value []byte) (int, error) {
+	n, err := d.Driver.GetPlatformInfo(p, name, value)
+	copy(value, bytes.ReplaceAll(value, []byte(" cltest"), []byte(" logged")))
+	return n, err
 }
 
 func (d launchLog) EnqueueNDRangeKernel(q api.CommandQueue, k api.Kernel, dims uint32, offset, global, local *[3]int, wait []api.Event, e *api.Event) error {

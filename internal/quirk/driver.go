@@ -27,6 +27,7 @@ type Driver struct {
 	major  int // of PoCL's version
 	cpu    bool
 	remote bool
+	fake   bool // package cltest, whichever driver it imitates
 
 	appleSilicon bool // and not an Intel Mac
 }
@@ -47,7 +48,7 @@ var poclVersion = regexp.MustCompile(`(?i)\bpocl (\d+)\.`)
 
 // Of recognises a device's driver.
 func Of(id Identity) Driver {
-	d := Driver{cpu: id.CPU, remote: id.Remote()}
+	d := Driver{cpu: id.CPU, remote: id.Remote(), fake: strings.HasSuffix(id.PlatformVersion, " cltest")}
 	switch {
 	case strings.Contains(id.Platform, "NVIDIA"):
 		d.family = nvidia

@@ -17,3 +17,7 @@ func (d Driver) Nanoseconds(counter uint64) uint64 {
 	}
 	return counter
 }
+
+// BodySeesRange reports that what runs is not the kernel's source, but a Go function
+// that is told the whole range and the group size. That is how package cltest works.
+func (d Driver) BodySeesRange() bool { return d.fake }
