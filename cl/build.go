@@ -206,7 +206,8 @@ func (c *Context) sourceOf(p *Program, in input, cfg *buildConfig) (s compile.So
 		s.Cache = c.programs
 	}
 	options := cfg.sourceOptions(in.fsys, append(flags, cfg.flags...), prelude)
-	if options.Environment = compile.Environment(); cfg.load != "" {
+	options.Environment, options.NoSpacesInFolders = compile.Environment(), p.devices[0].quirks().RefusesSpacesInFolders()
+	if cfg.load != "" {
 		in = input{isFile: true, path: cfg.load}
 	}
 	files, err := in.read()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -185,6 +186,15 @@ func TestPushedMacroNamesAFileThatOnlyWeCanRead(t *testing.T) {
 	src := "#define H \"a.h\"\n#pragma push_macro(\"H\")\n#undef H\n#define H \"b.h\"\n#pragma pop_macro(\"H\")\n" + sumStart + "#include H\n#include H" + sumEnd
 	fsys := fstest.MapFS{"k.cl": {Data: []byte(src)}, "a.h": {Data: []byte(`+ 1 _Pragma("once") + 1`)}, "b.h": {Data: []byte("+ 99")}}
 	if got := sumOf(t, must(testcl.Open(t).BuildFS(fsys, "k.cl"))(t)); got != "3" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestUnmodelledTextUnderAFolderWithASpace(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "my kernels")
+	writeFiles(t, dir, map[string]string{"k.cl": sumStart + "#warning see *.h and sub/*.h\n#include <a.h>" + sumEnd, "a.h": "+ 4"})
+	p := must(testcl.Open(t).BuildFile(filepath.Join(dir, "k.cl"), cl.IncludeDir(dir), cl.Flags("-w")))(t)
+	if got := sumOf(t, p); got != "5" {
 		t.Errorf("got %s", got)
 	}
 }

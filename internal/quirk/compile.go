@@ -40,6 +40,10 @@ func (d Driver) MisreadsOpaqueTypedefs() bool { return d.family == pocl }
 // image that is declared through a typedef. NVIDIA's 580 says "Invalid image type".
 func (d Driver) RefusesImageTypedefs() bool { return d.family == nvidia }
 
+// RefusesSpacesInFolders reports that -I fails with a space in its path, quoted or
+// not. So it is on PoCL 3.1.
+func (d Driver) RefusesSpacesInFolders() bool { return d.family == pocl }
+
 // PassesOptionsUnchecked reports that a word which Clang takes for an input file
 // crashes the driver. So it is on rusticl 22.3 and Oclgrind 21.10, and rusticl also
 // aborts on any word of one letter.

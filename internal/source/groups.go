@@ -93,9 +93,20 @@ func (g *nameGraph) addMacro(definition string) {
 	for _, t := range body {
 		g.tangled = !open.step(t.text) || g.tangled
 	}
-	g.tangled = g.tangled || open != ""
+	g.tangled = g.tangled || open != "" || mayPasteBrace(body)
 	g.noteDefinitions(body)
 	g.macros[name], g.leads[name] = true, append(g.leads[name], body)
+}
+
+// mayPasteBrace reports whether a "%" has no right operand, and so may be pasted
+// into "<%" or "%>", which are braces.
+func mayPasteBrace(tokens []token) bool {
+	for i, t := range tokens {
+		if t.text == "%" && (i+1 == len(tokens) || slices.Contains([]string{",", ")", "##"}, tokens[i+1].text)) {
+			return true
+		}
+	}
+	return false
 }
 
 // brackets are those that are open.
@@ -148,6 +159,7 @@ func (g *nameGraph) addCode(f *File) {
 			openAtIf = openAtIf[:len(openAtIf)-1]
 		}
 	}
+	g.tangled = g.tangled || mayPasteBrace(all)
 	for _, piece := range append(pieces, all[start:]) {
 		name, plain := g.function(piece)
 		if plain {

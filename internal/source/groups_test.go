@@ -50,6 +50,7 @@ func TestKernelsThatTryToTell(t *testing.T) {
 		"int f(int i) {\n#if A\nreturn 1; } int g(void) {\n#endif\nreturn get_local_id(0); }\n" + callsF,
 		"#define OPEN {\n#define CLOSE }\nint f(int i) { OPEN } return get_local_id(0); { CLOSE }\n" + callsF,
 		"#define DROP(x)\nint f(int i) { DROP(}) int g(void); DROP({) return get_local_id(0); }\n" + callsF,
+		cat + "int f(int i) { CAT(<, %) } return get_local_id(0); { CAT(%, >) }\n" + callsF,
 		"int f(int i) <% return get_local_id(0); %>\n" + callsF,
 		"int f(int i) __asm__(\"_Z12get_local_idj\");\n" + callsF,
 		"int g(int i) " + tellingBody + "int f(int) __attribute__((alias(\"g\")));\n" + callsF,

@@ -55,6 +55,8 @@ type Options struct {
 	Search, Fallback []Folder
 	// NoGuesses leaves to the driver every include that took a [Guess].
 	NoGuesses bool
+	// NoSpacesInFolders says that the driver takes no -I with a space in its path.
+	NoSpacesInFolders bool
 }
 
 // Prepared is a program that is ready for a driver. It is plain data.
@@ -100,8 +102,10 @@ func Prepare(files []*File, o Options) (Prepared, error) {
 	p.guards = strings.Join(slices.Sorted(maps.Keys(in.guards)), " ")
 	unseen := " " + strings.Join(flags.rest, " ") + " " + o.Environment
 	readsFiles, readsClock := readsOutside(p.Text + unseen)
-	// PoCL takes no folder with a space, so there a mere doubt is no reason to try.
-	doubted := in.unmodelled && !strings.Contains(strings.Join(includeFlags(append(foldersOf(files), in.search...)), ""), `"`)
+	doubted := in.unmodelled
+	if doubted && o.NoSpacesInFolders { // a mere doubt is no reason for a build that must fail
+		doubted = !strings.Contains(strings.Join(includeFlags(append(foldersOf(files), in.search...)), ""), `"`)
+	}
 	switch {
 	case (in.incomplete || doubted || readsFiles && err == nil) && !in.needsInlining:
 		// A driver that reads some of the headers must read them all, or it would
