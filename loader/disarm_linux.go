@@ -121,7 +121,7 @@ func (m *image) dlsym(handle, name uintptr) uintptr {
 // libcAction is the C library's struct sigaction.
 type libcAction struct {
 	handler uintptr
-	mask    [128]byte
+	_       [128]byte // the mask
 	flags   uint32
 }
 

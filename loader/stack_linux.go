@@ -17,13 +17,13 @@ const (
 	largeStack = 8 << 20 // glibc's usual size
 )
 
-// threadAttr has room for a pthread_attr_t.
+// threadAttr has room for a pthread_attr_t. The calls on one fail only for a bad size.
 type threadAttr [16]uint64
 
 // takeStackSize returns the size that a holds, and destroys a.
 func (a *threadAttr) takeStackSize() (size uintptr) {
-	status(processSymbol("pthread_attr_getstacksize"), uintptr(unsafe.Pointer(a)), uintptr(unsafe.Pointer(&size)))
-	status(processSymbol("pthread_attr_destroy"), uintptr(unsafe.Pointer(a)))
+	_ = status(processSymbol("pthread_attr_getstacksize"), uintptr(unsafe.Pointer(a)), uintptr(unsafe.Pointer(&size)))
+	_ = status(processSymbol("pthread_attr_destroy"), uintptr(unsafe.Pointer(a)))
 	return size
 }
 
@@ -35,13 +35,13 @@ var enlargeStacks = sync.OnceValue(func() bool {
 		return false
 	}
 	var attr threadAttr
-	initialize := func() { status(processSymbol("pthread_attr_init"), uintptr(unsafe.Pointer(&attr))) }
+	initialize := func() { _ = status(processSymbol("pthread_attr_init"), uintptr(unsafe.Pointer(&attr))) }
 	if initialize(); attr.takeStackSize() >= smallStack {
 		return false
 	}
 	initialize()
 	defer attr.takeStackSize()
-	status(processSymbol("pthread_attr_setstacksize"), uintptr(unsafe.Pointer(&attr)), largeStack)
+	_ = status(processSymbol("pthread_attr_setstacksize"), uintptr(unsafe.Pointer(&attr)), largeStack)
 	return status(setDefault, uintptr(unsafe.Pointer(&attr))) == 0
 })
 

@@ -133,7 +133,7 @@ func (d doctor) examine() []finding {
 		findings = append(findings, d.driverFinding(driver, driverProbes[i]))
 	}
 	findings = append(findings, d.deviceFileFindings()...)
-	all := append(driverProbes, overall)
+	all := slices.Concat(driverProbes, []probe{overall})
 	findings = slices.Concat(findings, cacheFindings(all), serverFindings(all))
 	return append(findings, d.result(overall, findings))
 }
