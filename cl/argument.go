@@ -59,8 +59,9 @@ type eface struct{ typ, data unsafe.Pointer }
 func (k *kernel) setArguments(args []any) error {
 	var local int64
 	used := 0
+	slots := k.slots[:len(args)]
 	for i := range args {
-		arg, s := (*eface)(unsafe.Pointer(&args[i])), &k.slots[i]
+		arg, s := (*eface)(unsafe.Pointer(&args[i])), &slots[i]
 		if s.typ != uintptr(arg.typ) || s.typ == 0 {
 			if err := k.bind(s, reflect.TypeOf(args[i])); err != nil {
 				return k.errArgument(s.index, err)
@@ -78,8 +79,12 @@ func (k *kernel) setArguments(args []any) error {
 			}
 			used++
 			continue
-		case pass32:
-			word = uint64(*(*uint32)(arg.data))
+		case pass32: // the most common, and so done here
+			if value := *(*uint32)(arg.data); !s.set || s.word != uint64(value) {
+				*(*uint32)(unsafe.Pointer(&s.out)) = value
+				k.addValue(s, uint64(value), 4, unsafe.Pointer(&s.out))
+			}
+			continue
 		case pass64, passFloat64:
 			word = *(*uint64)(arg.data)
 		case passInt:
@@ -138,7 +143,7 @@ func (k *kernel) useResource(s *slot, r *resource, u *engine.Use) error {
 	if s.writes {
 		access |= engine.Writes
 	}
-	*u = r.span.Use(access)
+	r.span.SetUse(u, access)
 	u.Index = s.index
 	return nil
 }
@@ -178,8 +183,6 @@ func (k *kernel) setValue(s *slot, word uint64) error {
 	s.set = false
 	size, value := s.size, unsafe.Pointer(&s.out)
 	switch s.how {
-	case pass32:
-		*(*uint32)(value) = uint32(word)
 	case pass64:
 		s.out = word
 	case passBytes:
@@ -200,10 +203,17 @@ func (k *kernel) setValue(s *slot, word uint64) error {
 			return invalidf("%v does not fit in %s", s.from.Value(word), s.to)
 		}
 	}
-	k.addArgument(s.index, size, value)
-	k.work += s.weigh(word) - s.weigh(s.word)
-	s.set, s.word, s.givenSize = true, word, size
+	k.addValue(s, word, size, value)
 	return nil
+}
+
+func (k *kernel) addValue(s *slot, word uint64, size int, value unsafe.Pointer) {
+	k.batch.SetKernelArg(k.handle, s.index, size, value)
+	k.batched = append(k.batched, s.index)
+	if word^s.word > min(word, s.word) { // they differ in magnitude
+		k.work += s.weigh(word) - s.weigh(s.word)
+	}
+	s.set, s.word, s.givenSize = true, word, size
 }
 
 func (k *kernel) setMemory(s *slot, arg *engine.Argument) {

@@ -35,7 +35,7 @@ type use struct {
 	of *resource // which must not be collected before the command is submitted
 }
 
-func (r *resource) use(access engine.Access) use { return use{r.span.Use(access), r} }
+func (r *resource) use(access engine.Access) use { return r.useAt(access, 0, r.span.Size) }
 
 // useAt is use for size bytes from offset.
 func (r *resource) useAt(access engine.Access, offset, size int) use {

@@ -108,8 +108,7 @@ func (q *Queue) isPlain(c *Command) bool {
 func (q *Queue) schedule(c *Command) (*Event, error) {
 	ordered := q.needsOrder(c)
 	if ordered {
-		q.mu.Unlock()
-		q.lockFor(c.Uses)
+		q.lockRestFor(c.Uses)
 	}
 	n, e, err := q.admit(c, ordered)
 	due, exposed := q.choresDue(), q.exposed
@@ -174,9 +173,11 @@ func (q *Queue) admit(c *Command, ordered bool) (n *held, e *Event, err error) {
 		*c.accepted = err == nil
 	}
 	for i := range c.Uses {
-		if u := &c.Uses[i]; u.has(Leaves|Returns) && (err == nil || c.internal) {
+		u := &c.Uses[i]
+		if u.has(Leaves|Returns) && (err == nil || c.internal) {
 			u.mem.history.away = u.has(Leaves)
 		}
+		u.mem.history.settle(q)
 	}
 	return n, e, err
 }

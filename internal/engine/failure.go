@@ -105,6 +105,7 @@ func (c *Command) doomed() error {
 func (c *Command) spoil(cause error) {
 	for i := range c.Uses {
 		if u := &c.Uses[i]; u.has(writes) {
+			u.mem.history.plain = false
 			u.mem.history.spoiled.set(u.bytes(), cause)
 		}
 	}

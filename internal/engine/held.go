@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"sync"
 )
 
 // A held is a command that waits in Go. Context.order guards it.
@@ -35,10 +36,14 @@ type held struct {
 	gated   bool // it came behind a gate, or behind a command that did
 	gone    bool
 
-	lastBarrier *held // of a barrier: the one before it
-	began       point // of a turn: its queue's last command by then
-	input       point // of a turn: the write that it reads
+	lastBarrier *held     // of a barrier: the one before it
+	began       point     // of a turn: its queue's last command by then
+	input       point     // of a turn: the write that it reads
+	timer       waitTimer // of a turn
 }
+
+// spareHeld keeps a blocking call from allocating. Only those come back to it.
+var spareHeld = sync.Pool{New: func() any { return new(held) }}
 
 // eachAhead yields the held commands that c must not pass.
 func (q *Queue) eachAhead(c *Command) func(func(*held) bool) {
@@ -88,7 +93,8 @@ func (q *Queue) isBlocked(c *Command) bool {
 
 // newHeld copies a command, and retains what it needs.
 func (q *Queue) newHeld(c *Command) (*held, error) {
-	n := &held{Command: *c, q: q}
+	n := spareHeld.Get().(*held)
+	n.Command, n.q = *c, q
 	n.Uses, n.After, n.retained = append(n.first.use[:0], c.Uses...), slices.Clone(c.After), n.first.retained[:0]
 	err := n.retain(q.id)
 	if err == nil && c.Needs.Valid() {

@@ -23,6 +23,10 @@ func (p point) ended() bool { return p.q == nil || p.seq <= p.q.done.Load() }
 type history struct {
 	owner atomic.Pointer[Queue]
 
+	// plain says that nothing below matters to the owner's next command, and that reads
+	// has one entry, the owner's. Every other way to the memory clears it.
+	plain bool
+
 	write     point
 	reads     []point  // since the write; only the last of each in-order queue
 	firstRead [1]point // backs reads
@@ -47,10 +51,24 @@ type history struct {
 // readyOn reports whether in-order q, which is locked, can send the use as it is.
 func (u *Use) readyOn(q *Queue) bool {
 	h := u.mem.history
-	return h.owner.Load() == q && u.obj.generation() == u.gen && h.tenant == u.tenant &&
-		!u.has(Exactly|Leaves|Returns) && !h.blank && !h.away && !h.shared && h.held|len(h.spoiled) == 0 &&
-		(h.write.q == q || h.write.ended()) &&
-		(len(h.reads) == 0 || len(h.reads) == 1 && h.reads[0].q == q)
+	return h.owner.Load() == q && h.plain && h.tenant == u.tenant && u.obj.generation() == u.gen && !u.has(Exactly|Leaves|Returns)
+}
+
+// settle sets plain if it can, once the owner has sent a command the long way.
+func (h *history) settle(q *Queue) {
+	h.plain = !q.outOfOrder && !h.blank && !h.away && !h.shared && h.held == 0 && len(h.spoiled) == 0
+	for p := range h.conflicts(true) {
+		h.plain = h.plain && p.q == q
+	}
+	if h.plain && (len(h.reads) != 1 || h.reads[0].q != q) {
+		last := point{q: q}
+		for _, p := range h.reads {
+			if p.q == q {
+				last = p
+			}
+		}
+		h.reads = append(h.reads[:0], last)
+	}
 }
 
 // involvesOthers reports whether q, which is locked, needs Context.order for the use.
@@ -59,6 +77,7 @@ func (u *Use) involvesOthers(q *Queue) bool {
 	if h.owner.Load() != q && !h.owner.CompareAndSwap(nil, q) {
 		return true
 	}
+	h.plain = false
 	return h.held > 0 || u.lacksPart() || u.waitsForOtherQueue(q)
 }
 
@@ -103,13 +122,13 @@ func (h *history) moveIn(t tenancy) {
 
 // claim makes q, which is locked, the owner. Taking it from another queue needs Context.order.
 func (h *history) claim(q *Queue) {
-	if h.owner.Load() == q || h.owner.CompareAndSwap(nil, q) {
-		return
+	if h.owner.Load() != q && !h.owner.CompareAndSwap(nil, q) {
+		old := h.owner.Load()
+		old.mu.Lock()
+		h.owner.Store(q)
+		old.mu.Unlock()
 	}
-	old := h.owner.Load()
-	old.mu.Lock()
-	defer old.mu.Unlock()
-	h.owner.Store(q)
+	h.plain = false
 }
 
 // lock locks the owner and returns it, or returns nil if the memory has never been used.
@@ -131,6 +150,20 @@ func (h *history) lock() *Queue {
 func (q *Queue) lockFor(uses []Use) {
 	q.ctx.order.Lock()
 	q.mu.Lock()
+	q.claim(uses)
+}
+
+// lockRestFor is lockFor for a caller who has locked q. It may unlock that meanwhile.
+func (q *Queue) lockRestFor(uses []Use) {
+	if q.ctx.order.TryLock() {
+		q.claim(uses)
+		return
+	}
+	q.mu.Unlock()
+	q.lockFor(uses)
+}
+
+func (q *Queue) claim(uses []Use) {
 	for i := range uses {
 		uses[i].mem.history.claim(q)
 	}

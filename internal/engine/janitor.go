@@ -17,7 +17,7 @@ type janitor struct {
 
 // free runs a call that frees the driver's memory, now or in the background.
 func (c *Context) free(call func() error) {
-	if !c.quirks.FreeWaitsForKernels() || !slices.ContainsFunc(c.userQueues(), (*Queue).mayBeRunning) {
+	if !c.quirks.FreeWaitsForKernels() || !slices.ContainsFunc(c.userQueues(), (*Queue).mayRunKernel) {
 		c.LogFailure(call())
 		return
 	}

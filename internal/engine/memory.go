@@ -202,7 +202,7 @@ func (s *Span) Expose(anchor any) (*Argument, error) {
 	if err != nil {
 		return nil, err
 	}
-	uses := []Use{s.Use(ByHandle)}
+	uses := []Use{s.UseAt(ByHandle, 0, s.Size)}
 	q.lockFor(uses)
 	h := m.history
 	// Nothing orders a raw command after the last tenant's, or after the zeroing.

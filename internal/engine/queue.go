@@ -42,6 +42,7 @@ type Queue struct {
 	id         ID // not valid for a private queue
 	seq        uint64
 	blind      uint64        // the last command that has no event
+	lingering  uint64        // a blocking write that had nothing after it when it returned
 	fence      uint64        // the last command that a staged write must not pass
 	repeatable clerrors.Code // of an event that has failed since the last clFinish
 	exposed    bool
@@ -250,6 +251,13 @@ func (q *Queue) mayBeRunning() bool {
 	return q.mayBeRunningLocked()
 }
 
+// mayRunKernel is mayBeRunning, less a blocking write that has returned.
+func (q *Queue) mayRunKernel() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.mayBeRunningLocked() && (q.lingering != q.seq || q.raw.Load() > 0)
+}
+
 func (q *Queue) mayBeRunningLocked() bool { return q.done.Load() < q.seq || q.raw.Load() > 0 }
 
 // number counts a command that the driver has accepted. Like the methods down to
@@ -305,7 +313,7 @@ func (q *Queue) flushLocked() error { return q.flushTo(q.seq) }
 // flushTo makes sure that a sent command is on its way to the device. The caller
 // keeps the queue from being destroyed.
 func (q *Queue) flushTo(seq uint64) error {
-	if seq <= q.flushed.Load() || seq <= q.done.Load() {
+	if seq <= q.flushed.Load() || seq <= q.done.Load() || q.device.Quirks.StartsWithoutFlush() {
 		return nil
 	}
 	err := q.drv.Flush(q.handle)

@@ -120,15 +120,22 @@ func (q *Queue) issue(c *Command, e *Event) (*Event, error) {
 	q.number(c.Work + uint64(len(c.Call)))
 	if s.evented {
 		e = q.track(c, err)
-	} else {
+	} else if !c.internal {
 		q.blind = q.seq
 	}
 	if len(c.After) > 0 && !q.outOfOrder || c.barrier || c.toHost && !q.outOfOrder {
 		q.fence = q.seq
 	}
 	for i := range c.Uses {
-		if c.Uses[i].record(q); err == nil {
-			c.Uses[i].mend()
+		switch u, h := &c.Uses[i], c.Uses[i].mem.history; {
+		case h.plain && u.has(Alone):
+			h.write = point{q, q.seq}
+		case h.plain:
+			h.reads[0].seq = q.seq
+		default:
+			if u.record(q); err == nil {
+				u.mend()
+			}
 		}
 	}
 	if err != nil { // some of its calls will run, and others not

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"sync"
 
 	"github.com/opencl/opencl/internal/staging"
 )
@@ -17,25 +18,43 @@ type Transfer struct {
 	// Move makes the driver's call for all of Host, or for a piece of it that lies
 	// somewhere else. If it is nil, the bytes of Use are moved as they are.
 	Move func(s *Step, piece staging.Block) error
+}
 
+// A transfer is a Transfer on its way.
+type transfer struct {
+	Transfer
 	cmd  Command
 	uses [1]Use
 }
 
-func (t *Transfer) toDevice() bool { return t.Use.has(writes) }
+// spareTransfers keeps a blocking transfer from allocating.
+var spareTransfers = sync.Pool{New: func() any { return new(transfer) }}
 
-func (t *Transfer) move(s *Step, piece staging.Block) error {
+func (t *transfer) toDevice() bool { return t.Use.has(writes) }
+
+func (t *transfer) move(s *Step, piece staging.Block) error {
 	if t.Move != nil {
 		return t.Move(s, piece)
 	}
 	return s.Move(t.Use.mem, t.Use.offset+piece.Origin[0], piece.Size[0], piece.Start, t.toDevice())
 }
 
-// Send makes a Transfer the Op of its own command.
-func (t *Transfer) Send(s *Step, _ []Use) error { return t.move(s, t.Host) }
+// Send makes a transfer the Op of its own command.
+func (t *transfer) Send(s *Step, _ []Use) error { return t.move(s, t.Host) }
 
-// Transfer runs t, which it keeps. Only an async one gives an event.
-func (q *Queue) Transfer(t *Transfer) (e *Event, err error) {
+// Transfer runs a transfer. Only an async one gives an event.
+func (q *Queue) Transfer(given *Transfer) (*Event, error) {
+	t := spareTransfers.Get().(*transfer)
+	t.Transfer = *given
+	e, err := q.transfer(t)
+	if !t.Async && t.cmd.Bytes > 0 { // so it has run, or never will
+		*t = transfer{}
+		spareTransfers.Put(t)
+	}
+	return e, err
+}
+
+func (q *Queue) transfer(t *transfer) (e *Event, err error) {
 	size, c := t.Host.Bytes(), &t.cmd
 	t.uses[0] = t.Use
 	*c = Command{Call: t.Call, Bytes: size, Uses: t.uses[:], After: t.After, Op: Nothing, Evented: t.Async}
@@ -56,7 +75,7 @@ func (q *Queue) Transfer(t *Transfer) (e *Event, err error) {
 }
 
 // transferDirectly gives the driver the host memory as it is.
-func (q *Queue) transferDirectly(t *Transfer) (*Event, error) {
+func (q *Queue) transferDirectly(t *transfer) (*Event, error) {
 	if t.Async {
 		return q.Submit(&t.cmd)
 	}
@@ -65,7 +84,7 @@ func (q *Queue) transferDirectly(t *Transfer) (*Event, error) {
 }
 
 // transferPageable runs a transfer of ordinary memory, through pinned memory if that pays.
-func (q *Queue) transferPageable(t *Transfer) (*Event, error) {
+func (q *Queue) transferPageable(t *transfer) (*Event, error) {
 	stager := q.ctx.stager
 	// In the background a transfer would have no times, and raw commands could pass it.
 	if !stager.Serves(q.device.Discrete) || t.Use.mem.Address != 0 || t.Async && (q.profiling || q.raw.Load() > 0) {
@@ -80,13 +99,13 @@ func (q *Queue) transferPageable(t *Transfer) (*Event, error) {
 		defer stager.Depart()
 	}
 	switch stager.Route(t.Host.Bytes(), t.Async) {
-	case staging.Lanes:
+	case staging.Pieces:
 		t.cmd.turn, t.cmd.background = t.stage, t.Async
 		if t.Async {
 			return q.Submit(&t.cmd)
 		}
 		return nil, q.run(&t.cmd)
-	case staging.Slot:
+	case staging.Whole:
 		used, err := stager.CopyWhole(t.Host, t.toDevice(), func(slot staging.Block) error {
 			t.Host = slot
 			t.cmd.lent = nil
@@ -101,7 +120,7 @@ func (q *Queue) transferPageable(t *Transfer) (*Event, error) {
 
 // stage is the turn of a transfer that goes piece by piece through pinned memory.
 // The pieces have a queue of their own, so they overlap with kernels.
-func (t *Transfer) stage(n *held) error {
+func (t *transfer) stage(n *held) error {
 	q, direction := n.q, downloads
 	if t.toDevice() {
 		direction = uploads
@@ -114,23 +133,14 @@ func (t *Transfer) stage(n *held) error {
 		return err
 	}
 	defer q.traceStaged(&n.Command)()
-	return q.ctx.stager.Copy(t.Host, t.toDevice(), func(piece staging.Block) (staging.Pending, error) {
+	return q.ctx.stager.Copy(t.Host, t.toDevice(), func(piece staging.Block) error {
+		c := &Command{Call: t.Call, Evented: true, toHost: true, Op: OpFunc(func(s *Step) error { return t.move(s, piece) })}
 		copier.mu.Lock()
-		defer copier.mu.Unlock()
-		op := OpFunc(func(s *Step) error { return t.move(s, piece) })
-		e, err := copier.issue(&Command{Call: t.Call, Op: op, Evented: true, toHost: true}, nil)
+		e, err := copier.issue(c, nil)
+		copier.mu.Unlock()
 		if err != nil {
-			return nil, err
+			return err
 		}
-		e.reported.Store(true)
-		return e.awaitPiece, nil
+		return e.Wait(context.Background())
 	})
-}
-
-// awaitPiece waits for a piece, which has most often arrived by the time that it is needed.
-func (e *Event) awaitPiece() error {
-	if e.Status() > 0 {
-		_ = e.await(context.Background())
-	}
-	return e.err
 }

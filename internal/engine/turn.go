@@ -49,7 +49,7 @@ func (n *held) beginTurn() error {
 		}
 		h.blank = false // zeroed by now, or about to be replaced or spoiled
 	}
-	n.began = point{q, q.seq}
+	n.began, n.timer = point{q, q.seq}, q.startTimer()
 	n.setMoving(!n.raw) // a user's function may wait for anything
 	return nil
 }
@@ -63,9 +63,14 @@ func (n *held) takeTurn() (err error) {
 		q := n.q
 		q.lockFor(n.Uses)
 		err = n.endTurn(err)
-		more := len(q.ctx.ready) > 0
+		// Once nothing is held on its memory, no list has it.
+		more, forgotten := len(q.ctx.ready) > 0, n.inline && n.blocking && n.Uses[0].mem.history.held == 0
 		q.unlockAll()
-		if n.dropAll(); more {
+		if n.dropAll(); forgotten {
+			*n = held{}
+			spareHeld.Put(n)
+		}
+		if more {
 			q.ctx.pump()
 		}
 	}()
@@ -117,18 +122,12 @@ func (q *Queue) mayBlock(c *Command) bool {
 // callBlocking is the turn of a command that mayBlock has chosen.
 func (n *held) callBlocking() error {
 	q := n.q
-	var timer waitTimer
-	if q.spins {
-		q.mu.Lock()
-		timer = q.startTimer()
-		q.mu.Unlock()
-	}
 	err := n.Op.Send(&q.blockingStep, n.Uses)
 	q.leaveDriver()
 	if err != nil {
 		return err
 	}
-	timer.stop(q)
+	n.timer.stop(q)
 	if n.toHost && !q.outOfOrder {
 		q.concludeUpTo(n.began.seq, nil)
 	}
@@ -141,7 +140,7 @@ func (n *held) recordWrite() {
 	q := n.q
 	caughtUp := q.seq == n.began.seq
 	if q.number(0); caughtUp {
-		q.work = 0 // what is left is too short to be worth sleeping for
+		q.lingering, q.work = q.seq, 0 // what is left is too short to be worth sleeping for
 	}
 	n.Uses[0].record(q)
 }
@@ -160,7 +159,7 @@ func (n *held) awaitSent() error {
 	q := n.q
 	var b backlog
 	q.lockFor(n.Uses)
-	timer := q.startTimer()
+	timer := n.timer
 	switch {
 	case q.raw.Load() > 0:
 		b.queues = append(b.queues, q)

@@ -35,15 +35,20 @@ type Use struct {
 	Index  uint32 // the caller's, such as the number of a kernel's parameter
 }
 
-// Use returns an access to all of s. The caller keeps s reachable until the command is submitted.
-func (s *Span) Use(access Access) Use { return s.UseAt(access, 0, s.Size) }
-
-// UseAt returns an access to size bytes from offset.
-func (s *Span) UseAt(access Access, offset, size int) Use {
+// SetUse sets u to an access to all of s. The caller keeps s reachable until the
+// command is submitted.
+func (s *Span) SetUse(u *Use, access Access) {
 	if access&ByHandle != 0 && s.Offset != 0 {
 		access |= Exactly
 	}
-	return Use{ID: s.ID, mem: s.Memory, region: region{s.Offset + offset, size}, tenancy: s.tenancy, access: access}
+	u.ID, u.mem, u.region, u.tenancy, u.access = s.ID, s.Memory, region{s.Offset, s.Size}, s.tenancy, access
+}
+
+// UseAt is like SetUse for size bytes from offset.
+func (s *Span) UseAt(access Access, offset, size int) (u Use) {
+	s.SetUse(&u, access)
+	u.region = region{s.Offset + offset, size}
+	return u
 }
 
 func (u *Use) has(a Access) bool { return u.access&a != 0 }

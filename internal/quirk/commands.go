@@ -1,8 +1,17 @@
 package quirk
 
+import "runtime"
+
 // SpinsWhileWaiting reports that every wait in the driver burns a core. Measured
 // on NVIDIA's: 100% of a core in clFinish during a kernel of 250 ms.
 func (d Driver) SpinsWhileWaiting() bool { return d.family == nvidia }
+
+// StartsWithoutFlush reports that each command starts as it is enqueued, and that
+// clFlush costs a few microseconds all the same. Measured on NVIDIA's 580 (CUDA 13)
+// on Linux; its Windows driver collects commands.
+func (d Driver) StartsWithoutFlush() bool {
+	return d.family == nvidia && d.major >= 13 && runtime.GOOS == "linux"
+}
 
 // FinishIgnoresFlushed reports that clFinish returns before commands that were
 // already flushed have run. rusticl 22.3 waits only for the batch that it flushes itself.

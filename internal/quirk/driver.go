@@ -24,7 +24,7 @@ type Identity struct {
 // methods cost a comparison, so a hot path may call them.
 type Driver struct {
 	family family
-	major  int // of PoCL's version
+	major  int // of the version of PoCL, or of CUDA
 	cpu    bool
 	remote bool
 	fake   bool // package cltest, whichever driver it imitates
@@ -44,7 +44,7 @@ const (
 	rusticl
 )
 
-var poclVersion = regexp.MustCompile(`(?i)\bpocl (\d+)\.`)
+var ownVersion = regexp.MustCompile(`(?i)\b(?:pocl|cuda) (\d+)\.`)
 
 // Of recognises a device's driver.
 func Of(id Identity) Driver {
@@ -62,9 +62,9 @@ func Of(id Identity) Driver {
 		d.family = rusticl
 	case id.Platform == "Portable Computing Language":
 		d.family = pocl
-		if m := poclVersion.FindStringSubmatch(id.PlatformVersion); m != nil {
-			d.major, _ = strconv.Atoi(m[1])
-		}
+	}
+	if m := ownVersion.FindStringSubmatch(id.PlatformVersion); m != nil {
+		d.major, _ = strconv.Atoi(m[1])
 	}
 	return d
 }

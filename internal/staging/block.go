@@ -29,7 +29,7 @@ func newGrid(whole Block, limit int) grid {
 	g := grid{whole: whole}
 	for i, n := range whole.Size {
 		g.step[i] = min(max(limit, 1), n)
-		g.count[i] = (n + g.step[i] - 1) / g.step[i]
+		g.count[i] = ceilDiv(n, g.step[i])
 		limit /= n
 	}
 	return g

@@ -8,6 +8,7 @@ package staging
 
 import (
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -28,29 +29,29 @@ type Route int
 // The routes.
 const (
 	Direct Route = iota // the driver gets the caller's memory
-	Slot                // whole, through one small slot; see CopyWhole
-	Lanes               // piece by piece; see Copy
+	Whole               // through one small slot; see CopyWhole
+	Pieces              // through large slots; see Copy
 )
 
 const (
-	// Memory is pinned in units. One is a lane, whose goroutine fills one half while
-	// the device empties the other, or else several small slots.
+	// Memory is pinned in units. Each is one large slot, or several small ones.
+	// Smaller pieces would lose to the driver's cost for each call.
 	unitSize  = 2 << 20
 	smallSize = 256 << 10
 
-	maxLanes      = 16
+	maxLarge      = 16
 	maxSmallUnits = 4
 
-	// From these sizes lanes beat the driver: for a blocking transfer that has the
+	// From these sizes staging beats the driver: for a blocking transfer that has the
 	// device to itself, and for one that can then overlap with kernels.
 	minAlone = 8 << 20
 	minAsync = 1 << 20
-	// One core copies about as fast as the driver, so a lone transfer needs several.
-	minProcs = 4
+	// One core copies about as fast as the driver, so it takes several to win.
+	minCores = 4
 
 	// Pinning is slow, so it is paid for out of a credit that transfers earn. Both are
 	// counted in bytes that the driver would move in the same time.
-	unitPrice = 11 << 20
+	unitPrice = 12 << 20
 	callPrice = 128 << 10 // of a transfer of no bytes
 
 	// crowdMemory is for how many transfers a crowd is remembered.
@@ -62,23 +63,31 @@ type Stager struct {
 	mode Mode
 	pin  func(size int) (bytes []byte, unpin func(), err error)
 
-	idle  chan *lane
-	small chan []byte
-
-	lanes, smallUnits atomic.Int32
-	credit            atomic.Int64
-	refused           atomic.Bool  // the driver would not pin more
-	callers           atomic.Int32 // in blocking transfers
-	crowd             atomic.Int32 // above 0 if several were, of late
-	copies            atomic.Int32 // calls of Copy in progress
+	large, small shelf
+	credit       atomic.Int64
+	callers      atomic.Int32 // in blocking transfers
+	crowd        atomic.Int32 // above 0 if several were, of late
+	copies       atomic.Int32 // calls of Copy in progress
 
 	growing sync.Mutex
 	unpin   []func()
+	refused bool // the driver would not pin more
+}
+
+// A shelf holds the slots of one size.
+type shelf struct {
+	slotSize int
+	units    atomic.Int32
+	free     chan []byte
 }
 
 // New returns a Stager that gets its memory from pin.
 func New(mode Mode, pin func(size int) (bytes []byte, unpin func(), err error)) *Stager {
-	return &Stager{mode: mode, pin: pin, idle: make(chan *lane, maxLanes), small: make(chan []byte, maxSmallUnits*unitSize/smallSize)}
+	return &Stager{
+		mode: mode, pin: pin,
+		large: shelf{slotSize: unitSize, free: make(chan []byte, maxLarge)},
+		small: shelf{slotSize: smallSize, free: make(chan []byte, maxSmallUnits*unitSize/smallSize)},
+	}
 }
 
 // Close frees the pinned memory. Every transfer must have returned.
@@ -105,94 +114,71 @@ func (s *Stager) Depart() { s.callers.Add(-1) }
 
 // Route chooses the way for a transfer of size bytes, and pins what that has earned.
 //
-// A transfer that is left to the driver earns an eighth of its time, so staging
-// never costs a program much more than that. A staged one earns a part of what it saves.
+// A transfer that is left to the driver earns a tenth of its time, so staging never
+// costs a program much more than that. A staged one earns a part of what it saves.
 func (s *Stager) Route(size int, async bool) Route {
-	crowded, procs := !async && s.crowd.Load() > 0, 0
-	earned := int64(size) + callPrice
+	crowded, worth := !async && s.crowd.Load() > 0, int64(size)+callPrice
 	if crowded && size <= smallSize {
-		if len(s.small) == 0 {
-			s.grow(&s.smallUnits, maxSmallUnits, earned/8, 0, s.addSlots)
+		if len(s.small.free) == 0 {
+			s.grow(&s.small, maxSmallUnits, worth/10, 0)
 		}
-		if s.smallUnits.Load() > 0 {
-			return Slot
+		if s.small.units.Load() > 0 {
+			return Whole
 		}
 	}
-	enough := int32(1)
-	switch {
-	case s.mode == Always:
-		earned = 8 * unitPrice
-	case crowded && size > smallSize, async && size >= minAsync:
-	case size >= minAlone && runtime.GOMAXPROCS(0) >= minProcs:
-		enough = 2
+	if s.mode == Always {
+		s.growing.Lock() // the first callers have nothing else to use
+		s.pinUpTo(&s.large, 2, func() bool { return true })
+		s.growing.Unlock()
+		return s.routeWith(1)
+	}
+	if size <= smallSize || !crowded && size < minAlone && (!async || size < minAsync) {
+		return Direct
+	}
+	cores := int32(runtime.GOMAXPROCS(0))
+	if cores < minCores && !crowded && !async {
+		return Direct
+	}
+	limit := min(max(cores, minCores), maxLarge)
+	// A transfer that is large enough repays its own slots, if they are enough to stage it.
+	switch advance, have := int64(size)/2, s.large.units.Load(); {
+	case have >= minCores:
+		s.grow(&s.large, limit, worth/4, advance/2)
+	case s.credit.Load()+worth/10+advance >= int64(minCores-have)*unitPrice:
+		s.grow(&s.large, limit, worth/10, advance)
 	default:
+		s.grow(&s.large, limit, worth/10, 0)
+	}
+	return s.routeWith(minCores)
+}
+
+func (s *Stager) routeWith(slots int32) Route {
+	if s.large.units.Load() < slots {
 		return Direct
 	}
-	if s.lanes.Load() < maxLanes {
-		share := earned / 8
-		if s.lanes.Load() >= enough {
-			share = earned / 2
-		}
-		procs = min(runtime.GOMAXPROCS(0)+1, maxLanes)
-		// A transfer that is large enough repays its own lanes.
-		s.grow(&s.lanes, int32(procs), share, int64(size)/3, s.addLane)
-	}
-	if s.lanes.Load() < enough {
-		return Direct
-	}
-	return Lanes
+	return Pieces
 }
 
 // grow adds to the credit, and pins as many units as that and an advance pay for.
-func (s *Stager) grow(units *atomic.Int32, limit int32, earned, advance int64, add func([]byte)) {
-	if units.Load() >= limit || s.refused.Load() || s.credit.Add(earned)+advance < unitPrice {
-		return
+func (s *Stager) grow(sh *shelf, limit int32, earned, advance int64) {
+	if sh.units.Load() < limit && s.credit.Add(earned)+advance >= unitPrice && s.growing.TryLock() {
+		defer s.growing.Unlock()
+		s.pinUpTo(sh, limit, func() bool { return s.credit.Load()+advance >= unitPrice })
 	}
-	if s.mode == Always { // the first callers have nothing else to use
-		s.growing.Lock()
-	} else if !s.growing.TryLock() {
-		return
-	}
-	defer s.growing.Unlock()
-	for units.Load() < limit && s.credit.Load()+advance >= unitPrice && !s.refused.Load() {
+}
+
+// pinUpTo needs growing.
+func (s *Stager) pinUpTo(sh *shelf, limit int32, affordable func() bool) {
+	for sh.units.Load() < limit && !s.refused && affordable() {
 		bytes, unpin, err := s.pin(unitSize)
-		if err != nil {
-			s.refused.Store(true)
+		if s.refused = err != nil; s.refused {
 			return
 		}
 		s.unpin = append(s.unpin, unpin)
 		s.credit.Add(-unitPrice)
-		add(bytes)
-		units.Add(1)
-	}
-}
-
-func (s *Stager) addLane(bytes []byte) {
-	s.idle <- &lane{{bytes: bytes[:unitSize/2]}, {bytes: bytes[unitSize/2:]}}
-}
-
-func (s *Stager) addSlots(bytes []byte) {
-	for at := 0; at < unitSize; at += smallSize {
-		s.small <- bytes[at:][:smallSize]
-	}
-}
-
-// CopyWhole runs a small transfer through one slot, which move gives to the driver
-// and waits for. That wait may be long, so if no slot is free it reports false at once.
-func (s *Stager) CopyWhole(whole Block, toDevice bool, move func(Block) error) (used bool, err error) {
-	select {
-	case slot := <-s.small:
-		defer func() { s.small <- slot }()
-		g := newGrid(whole, smallSize)
-		piece := g.piece(0, slot)
-		if toDevice {
-			whole.exchange(piece, true)
+		for slot := range slices.Chunk(bytes, sh.slotSize) {
+			sh.free <- slot
 		}
-		if err = move(piece); err == nil && !toDevice {
-			whole.exchange(piece, false)
-		}
-		return true, err
-	default:
-		return false, nil
+		sh.units.Add(1)
 	}
 }

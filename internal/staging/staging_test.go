@@ -36,12 +36,12 @@ func TestBlocksOfAnyShapeGoThereAndBack(t *testing.T) {
 			if host.Start = unsafe.Pointer(&back[0]); toDevice {
 				host.Start = unsafe.Pointer(&original[0])
 			}
-			if s.Route(host.Bytes(), false) != Lanes {
+			if s.Route(host.Bytes(), false) != Pieces {
 				t.Fatal("a transfer is not staged")
 			}
-			// As late as it may, which shows a slot that is reused too soon.
-			err := s.Copy(host, toDevice, func(piece Block) (Pending, error) {
-				return func() error { onDevice.exchange(piece, !toDevice); return nil }, nil
+			err := s.Copy(host, toDevice, func(piece Block) error {
+				onDevice.exchange(piece, !toDevice)
+				return nil
 			})
 			if err != nil {
 				t.Fatal(err)
@@ -56,20 +56,19 @@ func TestBlocksOfAnyShapeGoThereAndBack(t *testing.T) {
 	}
 }
 
-func TestFailedCopyWaitsForItsPieces(t *testing.T) {
+func TestFailedCopyReturnsItsSlots(t *testing.T) {
 	s, _ := newStager(Always)
 	data, broken := make([]byte, 8<<20), errors.New("broken")
 	s.Route(len(data), false)
-	var started, moving atomic.Int32
-	err := s.Copy(Packed(unsafe.Pointer(&data[0]), [3]int{len(data), 1, 1}), true, func(Block) (Pending, error) {
-		if started.Add(1) == 3 {
-			return nil, broken
+	var started atomic.Int32
+	err := s.Copy(Packed(unsafe.Pointer(&data[0]), [3]int{len(data), 1, 1}), true, func(Block) error {
+		if started.Add(1) == 2 {
+			return broken
 		}
-		moving.Add(1)
-		return func() error { moving.Add(-1); return nil }, nil
+		return nil
 	})
-	if !errors.Is(err, broken) || moving.Load() != 0 || len(s.idle) != int(s.lanes.Load()) {
-		t.Errorf("got the error %v, with %d pieces on their way and %d lanes free", err, moving.Load(), len(s.idle))
+	if !errors.Is(err, broken) || len(s.large.free) != int(s.large.units.Load()) {
+		t.Errorf("got the error %v, with %d slots free", err, len(s.large.free))
 	}
 }
 
@@ -78,14 +77,14 @@ func TestPinningIsEarnedAndCapped(t *testing.T) {
 	s, pinned := newStager(Auto)
 	const size = 16 << 20
 	for direct := 1; s.Route(size, false) == Direct; direct++ {
-		if spent := pinned.Load() / unitSize * unitPrice; spent > int64(direct)*size/8+size/3+callPrice || direct > 20 {
+		if spent := pinned.Load() / unitSize * unitPrice; spent > int64(direct)*(size+callPrice)/10 || direct > 40 {
 			t.Fatalf("after %d transfers by the driver, %d bytes are pinned", direct, pinned.Load())
 		}
 	}
 	for range 1000 {
 		s.Route(size, false)
 	}
-	if pinned.Load() != maxLanes*unitSize {
+	if pinned.Load() != maxLarge*unitSize {
 		t.Errorf("%d bytes are pinned in the end", pinned.Load())
 	}
 }

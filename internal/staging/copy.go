@@ -1,0 +1,78 @@
+package staging
+
+import (
+	"math"
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// A Mover gives the driver a piece that lies in pinned memory, and waits until it has been moved.
+type Mover func(piece Block) error
+
+// through moves the i-th piece by way of a slot.
+func (g *grid) through(slot []byte, i int, toDevice bool, move Mover) error {
+	piece := g.piece(i, slot)
+	if toDevice {
+		g.whole.exchange(piece, true)
+	}
+	err := move(piece)
+	if err == nil && !toDevice {
+		g.whole.exchange(piece, false)
+	}
+	return err
+}
+
+// CopyWhole runs a transfer whose route is Whole. Its move may wait behind kernels,
+// and so may the slots of others. So if none is free, it reports false at once.
+func (s *Stager) CopyWhole(whole Block, toDevice bool, move Mover) (used bool, err error) {
+	select {
+	case slot := <-s.small.free:
+		defer func() { s.small.free <- slot }()
+		g := newGrid(whole, smallSize)
+		return true, g.through(slot, 0, toDevice, move)
+	default:
+		return false, nil
+	}
+}
+
+// Copy runs a transfer whose route is Pieces, on its share of the cores. move is
+// called from several goroutines, and must wait for nothing but other pieces.
+func (s *Stager) Copy(whole Block, toDevice bool, move Mover) error {
+	sharers := int(max(s.copies.Add(1), s.callers.Load()))
+	defer s.copies.Add(-1)
+	// Each more thread takes as long to wake, and saves less than the one before.
+	size := whole.Bytes()
+	workers := min(int(s.large.units.Load()), runtime.GOMAXPROCS(0), int(2*math.Sqrt(float64(size)/(1<<20))))
+	workers = max(workers/sharers, 1)
+	// They all get the same number of pieces.
+	pieces := ceilDiv(ceilDiv(size, unitSize), workers) * workers
+	g := newGrid(whole, min(ceilDiv(ceilDiv(size, pieces), pageSize)*pageSize, unitSize))
+
+	var next atomic.Int64
+	var failure atomic.Pointer[error]
+	work := func() {
+		for i := int(next.Add(1) - 1); i < g.pieces() && failure.Load() == nil; i = int(next.Add(1) - 1) {
+			slot := <-s.large.free
+			if err := g.through(slot, i, toDevice, move); err != nil {
+				failure.CompareAndSwap(nil, &err)
+			}
+			s.large.free <- slot
+		}
+	}
+	var others sync.WaitGroup
+	for range min(workers, g.pieces()) - 1 {
+		others.Go(work)
+	}
+	work()
+	others.Wait()
+	if err := failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// pageSize is what a row is cut at multiples of, which keeps pixels whole.
+const pageSize = 4096
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
