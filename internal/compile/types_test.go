@@ -257,6 +257,19 @@ func TestTypesWhenTheDriverReadsTheHeaders(t *testing.T) {
 	wantError(t, c.Queue().Launch(k, cl.Range(0), mixed{}, mixed{}), cl.ErrInvalid, "16 bytes")
 }
 
+// Here only a macro depends on the device, and no code is under the conditional.
+func TestStructThatAConditionalMacroDeclares(t *testing.T) {
+	c := testcl.Open(t)
+	k := must(c.BuildKernel(`
+		#if __OPENCL_VERSION__ > 100
+		#define RECORD struct
+		#endif
+		typedef RECORD { float x; int n; } S;
+		kernel void k(S s) {}`, "k"))(t)
+	check(t, c.Queue().Launch(k, cl.Range(0), mixed{}))
+	wantError(t, c.Queue().Launch(k, cl.Range(0), swapped{}), cl.ErrInvalid, "offset 0")
+}
+
 func TestAtomics(t *testing.T) {
 	c := testcl.Open(t)
 	if !c.Device().Info().Version.AtLeast(3, 0) {

@@ -134,6 +134,7 @@ func (d *Declarations) read(tokens []token) {
 		if p.accept(gap) || p.accept(";") {
 			continue
 		}
+		start := p.tokens
 		p.attributed = false
 		base := p.specifiers()
 		for more := true; more; more = p.accept(",") {
@@ -156,6 +157,8 @@ func (d *Declarations) read(tokens []token) {
 			}
 		}
 		p.skipTo(";", "{")
+		// What is not known may be, or be part of, any declaration.
+		d.Doubtful = d.Doubtful || slices.ContainsFunc(start[:len(start)-len(p.tokens)], isUnknown)
 		body := p.skip()
 		if d.readPrototypes(body); len(body) > 1 && body[0].at >= 0 && body[len(body)-1].at >= 0 {
 			d.bodies = append(d.bodies, [2]int{body[0].at, body[len(body)-1].at})
@@ -278,7 +281,6 @@ func (p *parser) tagged() (t *Type, name string) {
 	if p.attributes(); isIdentifier(p.peek()) {
 		name = keyword + " " + p.skip()[0].text
 	}
-	p.Doubtful = p.Doubtful || strings.Contains(p.peek(), unknown)
 	if t = p.Types[name]; t == nil {
 		if t = (&Type{Kind: Record}); keyword == "enum" {
 			t.Kind = Enum
@@ -293,9 +295,6 @@ func (p *parser) tagged() (t *Type, name string) {
 	if in := p.inner(); t.Kind == Record {
 		t.Members = in.members(keyword == "union")
 	}
-	// What follows may rename the struct, as "#if A ... #endif" around the name would.
-	end := slices.IndexFunc(p.tokens, func(t token) bool { return t.text == ";" })
-	p.Doubtful = p.Doubtful || t.Kind == Record && slices.ContainsFunc(p.tokens[:end+1], isUnknown)
 	return t, name
 }
 
@@ -305,7 +304,6 @@ func isUnknown(t token) bool { return strings.Contains(t.text, unknown) }
 func (p *parser) members(union bool) []Member {
 	members := []Member{}
 	for len(p.tokens) > 0 {
-		start := p.tokens
 		base := p.specifiers()
 		anonymous := p.peek() == ";" && base.Type.Kind == Record && base.Spelled == ""
 		if anonymous {
@@ -318,7 +316,6 @@ func (p *parser) members(union bool) []Member {
 			p.skipTo(",", ";")
 		}
 		p.accept(";")
-		p.Doubtful = p.Doubtful || slices.ContainsFunc(start[:len(start)-len(p.tokens)], isUnknown)
 	}
 	for i := range members {
 		members[i].Overlaid = members[i].Overlaid || union
