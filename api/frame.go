@@ -23,6 +23,13 @@ type frame struct {
 	kept  []unsafe.Pointer // alive until the call ends
 	text  []byte           // C strings
 	words []uintptr        // C arrays of pointers and sizes
+
+	guarded struct {
+		call   func()
+		args   [maxWords]uintptr
+		count  int
+		result uintptr
+	}
 }
 
 // frameState is the part of a frame that each call starts with zeroed.
@@ -48,7 +55,12 @@ const (
 	wordSize = unsafe.Sizeof(uintptr(0))
 )
 
-var frames = sync.Pool{New: func() any { return new(frame) }}
+var frames = sync.Pool{New: func() any {
+	f := new(frame)
+	g := &f.guarded
+	g.call = func() { g.result = f.call(g.args[:g.count]...) }
+	return f
+}}
 
 func (n *native) begin(e entryPoint) *frame {
 	fn := n.function(e)
@@ -88,9 +100,12 @@ func (f *frame) call(args ...uintptr) uintptr {
 }
 
 // callGuarded makes a call in which the driver may replace Go's signal handlers.
-func (f *frame) callGuarded(args ...uintptr) (r uintptr) {
-	loader.Guard(func() { r = f.call(args...) })
-	return r
+// Guard may run it on another goroutine, so the call is kept in the frame.
+func (f *frame) callGuarded(args ...uintptr) uintptr {
+	g := &f.guarded
+	g.count = copy(g.args[:], args)
+	loader.Guard(g.call)
+	return g.result
 }
 
 // check returns the call's error. A callback whose call failed will not fire.

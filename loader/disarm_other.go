@@ -9,6 +9,6 @@ func disarm(string) {}
 
 func (library) file() string { return "" }
 
-func withLargeStack(f func()) { f() }
+func withLargeStack(run func(func()), f func()) { run(f) }
 
 func disarmDriversOf(library) {}

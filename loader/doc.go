@@ -21,4 +21,4 @@ package loader
 // another thread, which has enough.
 //
 // Guard acts on Linux and macOS. Elsewhere it only calls f.
-func Guard(f func()) { withLargeStack(func() { guard(f) }) }
+func Guard(f func()) { withLargeStack(guard, f) }

@@ -56,20 +56,20 @@ func onSmallStack() bool {
 	return status(processSymbol("pthread_getattr_np"), self, uintptr(unsafe.Pointer(&attr))) == 0 && attr.takeStackSize() < smallStack
 }
 
-// withLargeStack runs f on a thread that has a large stack. Threads that Go
+// withLargeStack calls run(f) on a thread that has a large stack. Threads that Go
 // started before enlargeStacks keep their small ones. Each of those that it
 // meets stays locked while it tries the next, so in the end Go starts a new one.
-func withLargeStack(f func()) {
+func withLargeStack(run func(func()), f func()) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	if !enlargeStacks() || !onSmallStack() {
-		f()
+		run(f)
 		return
 	}
 	panicked := make(chan any)
 	go func() {
 		defer func() { panicked <- recover() }()
-		withLargeStack(f)
+		withLargeStack(run, f)
 	}()
 	if value := <-panicked; value != nil {
 		panic(value)
