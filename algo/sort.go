@@ -21,7 +21,7 @@ const (
 // As in sort.cl.
 const (
 	digits  = 256
-	columns = digits + 8
+	columns = digits + 16
 )
 
 // Sort sorts keys in place, in the order of [slices.Sort]: NaNs first, and the two

@@ -34,7 +34,13 @@ func keysFor[K cl.Number](r *rig, n, kind int) []K {
 			keys[n-1] = noise[K](r, 1)[0]
 		}
 	case 4:
-		slices.Sort(keys)
+		// In order, or nearly: two keys change places where a span may end.
+		if slices.Sort(keys); r.random.IntN(2) == 0 {
+			slices.Reverse(keys)
+		}
+		if at := []int{1, r.shape.tile(), r.shape.least, n - 1, n}[r.random.IntN(5)]; 0 < at && at < n {
+			keys[at-1], keys[at] = keys[at], keys[at-1]
+		}
 	}
 	return keys
 }

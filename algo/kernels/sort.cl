@@ -7,7 +7,8 @@
 //
 // table has a row of totals, and then a row for each span. A row has a column for
 // each digit. The first pass adds one for each byte of the key, which is not zero
-// if keys differ in that byte. The later passes skip the bytes in which none do.
+// if keys differ in that byte, and one that is not zero if they are out of order.
+// The passes skip the bytes in which no keys differ, and all bytes of sorted keys.
 
 #define FIELDS(F) \
     F(global void *, keys) F(global void *, spare_keys) F(global void *, values) F(global void *, spare_values) \
@@ -20,7 +21,8 @@ typedef uchar value_t;
 #endif
 
 #define DIGITS 256
-#define COLUMNS (DIGITS + 8)
+#define UNSORTED (DIGITS + 8)
+#define COLUMNS (DIGITS + 16)
 #define PASSES (ITEM_SIZE > 1 ? ITEM_SIZE : 2) // even, so that the result ends where it began
 
 INLINE uint key_digit(const job_t *job, item_t key, uint pass) {
@@ -56,7 +58,23 @@ INLINE pass_t plan_pass(const job_t *job, uint number, uint sorting) {
 INLINE uint differing_bytes(const job_t *job) {
     uint mask = 0;
     UNROLL for (uint b = 0; b < ITEM_SIZE; b++) mask |= (table_row(job, 0)[DIGITS + b] != 0) << b;
-    return mask;
+    return table_row(job, 0)[UNSORTED] ? mask : 0;
+}
+
+// finds_disorder reports whether one of the work-item's keys in a range is less than
+// the key before it. Unless they are nearly sorted, it returns at once.
+INLINE bool finds_disorder(const job_t *job, ulong first, ulong end) {
+    global const item_t *keys = job->keys;
+    const uint block = GROUP == 1 ? 256 : 8; // loads that are in flight together
+    bool found = false;
+    ulong i = max(first, (ulong)1) + LOCAL_ID;
+    for (; !found && i + (block - 1) * GROUP < end; i += block * GROUP) {
+        uint descents = 0;
+        for (ulong j = 0; j < block * GROUP; j += GROUP) descents += key_rank(keys[i + j], job->flip) < key_rank(keys[i + j - 1], job->flip);
+        found = descents > 0;
+    }
+    for (; !found && i < end; i += GROUP) found = key_rank(keys[i], job->flip) < key_rank(keys[i - 1], job->flip);
+    return found;
 }
 
 // pass_to_count is the pass as the counting kernel sees it. The first always counts.

@@ -58,6 +58,7 @@ INLINE void scatter_range(const job_t *job, const pass_t *pass, ulong first, ulo
 
 KERNEL algo_sort_small(JOB_PARAMETERS) {
     OPEN_JOB;
+    if (!finds_disorder(job, 0, n)) return;
     uint sorting = 3;
     for (uint number = 0; number < PASSES; number++) {
         index_t row[COLUMNS];
@@ -82,8 +83,11 @@ KERNEL algo_sort_count(JOB_PARAMETERS) {
     OPEN_JOB;
     const pass_t plan = pass_to_count(job);
     if (!plan.sorts) return;
+    const ulong first = GROUP_ID * span, end = min(first + span, n);
     index_t row[COLUMNS];
-    count_digits(job, &plan, GROUP_ID * span, min((GROUP_ID + 1) * span, n), row);
+    for (uint c = UNSORTED; c < COLUMNS; c++) row[c] = 0;
+    row[UNSORTED] = pass == 0 && finds_disorder(job, first, end);
+    count_digits(job, &plan, first, end, row);
     for (uint c = 0; c < COLUMNS; c++) table_row(job, 1 + GROUP_ID)[c] = row[c];
 }
 

@@ -145,6 +145,7 @@ KERNEL algo_sort_count(JOB_PARAMETERS) {
     const uint id = LOCAL_ID, row = get_num_groups(0) - GROUP_ID;
     for (uint c = id; c < COLUMNS; c += GROUP) counts[c] = 0;
     const item_t sample = key_rank(plan.src[0], 0);
+    const bool unsorted = pass == 0 && finds_disorder(job, (row - 1) * span, min(row * span, n));
     item_t differ = 0;
     for (ulong first = (row - 1) * span; first < min(row * span, n); first += TILE) {
         global const item_t *src = plan.src + first + id;
@@ -162,6 +163,7 @@ KERNEL algo_sort_count(JOB_PARAMETERS) {
     }
     UNROLL for (uint b = 0; b < ITEM_SIZE; b++)
         if (pass == 0 && (uchar)(differ >> 8 * b)) atomic_inc(&counts[DIGITS + b]);
+    if (unsorted) atomic_inc(&counts[UNSORTED]);
     BARRIER;
     for (uint c = id; c < COLUMNS; c += GROUP) table_row(job, row)[c] = counts[c];
 }
