@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"slices"
 
 	"github.com/opencl/opencl/cl"
 	clerrors "github.com/opencl/opencl/errors"
@@ -25,7 +24,7 @@ type call struct {
 
 // begin starts a call that takes the given kinds of option.
 func begin(name string, q *cl.Queue, takes optionKind, options []Option) *call {
-	c := &call{name: name, q: q, options: options}
+	c := &call{name: name, q: q, options: options, values: make([]any, 0, len(options))}
 	if q.Context() == nil {
 		c.refuse("the queue is nil")
 		return c
@@ -182,11 +181,11 @@ func (c *call) launch(p *program, kernel, groups, n int, fields ...any) {
 	if c.err != nil {
 		return
 	}
-	var values []any
+	args := append(make([]any, 0, 16), fields...)
 	if p.takesValues {
-		values = c.values
+		args = append(args, c.values...)
 	}
-	args := slices.Concat(fields, values, []any{n})
+	args = append(args, n)
 	for i, arg := range args {
 		if n, ok := arg.(int); ok { // a driver that reports no signatures needs sized types
 			args[i] = uint64(n)

@@ -13,7 +13,7 @@ import (
 // prefixShape returns the shape for totals of one size, over elements of another. If
 // they fit, tiles are staged with up to mostItems for each work-item.
 func prefixShape(d *device, totalSize, itemSize, mostItems int) shape {
-	s := shape{group: d.groupFor(totalSize), items: 7, least: 32 << 10}
+	s := shape{group: d.groupFor(totalSize), items: 11, least: 32 << 10}
 	// The portable form reads the board with atomics, which cost more than plain loads.
 	if s.row, s.spins = min(s.group, 64), 64; d.ptx {
 		s.row, s.spins = s.group, 1<<12

@@ -83,13 +83,13 @@ func sortShape(d *device, r *recipe) shape {
 	// The larger a tile, the longer the run of each digit that it writes. Registers set the limit.
 	s := shape{group: d.groupFor(2 * indexSize), items: 24, crowd: 4}
 	if r.value != nil {
-		size, s.items = max(size, int(r.value.Size())), 16
+		size = max(size, int(r.value.Size()))
 	}
-	switch {
+	switch { // the best of those tried on an H100
 	case d.ptx && r.value != nil && size <= 4:
-		s.group, s.flags = 2*usualGroup, "-cl-nv-maxrregcount=64"
+		s.group, s.items, s.flags = 384, 26, "-cl-nv-maxrregcount=80"
 	case d.ptx:
-		s.items, s.flags = 32, "-cl-nv-maxrregcount=128"
+		s.items, s.flags = 40, "-cl-nv-maxrregcount=128"
 	}
 	// Beside the tile, a sorter_t has a count of 16 bits for each team and digit, and an offset for each digit.
 	room := d.localMemory - s.group/teamSize*digits*2 - digits*indexSize - 64

@@ -286,8 +286,10 @@ func (u *userCode) explain(c *cl.Context, d *cl.Device, err error) error {
 				blamed = append(blamed, fmt.Sprintf("the %s `%s`", label, u.fragments[number-1]))
 				return label
 			}
-			if label := u.labels[number-2]; label != "" {
-				return "after the " + label
+			for i := number - 2; i > 0; i-- {
+				if u.labels[i] != "" {
+					return "after the " + u.labels[i]
+				}
 			}
 			return "declarations"
 		})

@@ -80,13 +80,6 @@ INLINE bool finds_disorder(const job_t *job, ulong first, ulong end) {
 // pass_to_count is the pass as the counting kernel sees it. The first always counts.
 INLINE pass_t pass_to_count(const job_t *job) { return plan_pass(job, job->pass, job->pass ? differing_bytes(job) : 3); }
 
-INLINE void copy_range(const pass_t *pass, ulong first, ulong end) {
-    for (ulong i = first + LOCAL_ID; i < end; i += GROUP) {
-        pass->dst[i] = pass->src[i];
-        if (PAIRS) pass->dst_values[i] = pass->src_values[i];
-    }
-}
-
 #if GROUP == 1
 #include "sort_cpu.h"
 #else

@@ -56,6 +56,12 @@ INLINE void scatter_range(const job_t *job, const pass_t *pass, ulong first, ulo
     for (uint d = 0; d < DIGITS; d++) write_batch(job, pass, &batches, d, next[d] % BATCH, places[d]);
 }
 
+INLINE void copy_range(const pass_t *pass, ulong first, ulong end) {
+    for (ulong i = first; i < end; i++) pass->dst[i] = pass->src[i];
+    if (PAIRS)
+        for (ulong i = first; i < end; i++) pass->dst_values[i] = pass->src_values[i];
+}
+
 KERNEL algo_sort_small(JOB_PARAMETERS) {
     OPEN_JOB;
     if (!finds_disorder(job, 0, n)) return;

@@ -119,6 +119,20 @@ INLINE void scatter_tile(const job_t *job, local sorter_t *sorter, const pass_t 
 #endif
 }
 
+// copy_team_rows loads all before it stores any, so that the loads are in flight together.
+#define copy_team_rows(type, to, from, mine, count)                                                    \
+    {                                                                                                  \
+        type rows[ITEMS];                                                                              \
+        load_team_rows(rows, from, mine, count, 0);                                                    \
+        UNROLL for (uint j = 0; j < ITEMS; j++) if (mine + 32 * j < count) (to)[32 * j] = rows[j]; \
+    }
+
+INLINE void copy_tile(const job_t *job, const pass_t *pass, ulong first) {
+    const uint count = min(job->n - first, (ulong)TILE), mine = TEAM * 32 * ITEMS + LANE;
+    copy_team_rows(item_t, pass->dst + first + mine, pass->src + first + mine, mine, count)
+    if (PAIRS) copy_team_rows(value_t, pass->dst_values + first + mine, pass->src_values + first + mine, mine, count)
+}
+
 KERNEL algo_sort_small(JOB_PARAMETERS) {
     OPEN_JOB;
     local sorter_t sorter;
@@ -173,7 +187,7 @@ KERNEL algo_sort_scatter(JOB_PARAMETERS) {
     local sorter_t sorter;
     const pass_t plan = plan_pass(job, pass, differing_bytes(job));
     const ulong first = (ulong)GROUP_ID * TILE;
-    if (plan.copies) copy_range(&plan, first, min(first + TILE, n));
+    if (plan.copies) copy_tile(job, &plan, first);
     if (!plan.sorts) return;
     const uint row = 1 + GROUP_ID / (uint)(span / TILE);
     index_t overall[KEPT], earlier[KEPT];
