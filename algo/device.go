@@ -37,7 +37,7 @@ type shape struct {
 	row, spins int
 	backwards  bool // groups take the last tile first, so that all must fall back
 
-	flags string
+	flags string // for the compiler
 }
 
 func (s *shape) tile() int { return s.group * s.items }

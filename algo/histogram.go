@@ -7,7 +7,7 @@ import (
 	"github.com/opencl/opencl/internal/ctype"
 )
 
-var histogramTemplate = &template{file: "histogram.cl", kernels: []string{""}, result: "ulong", shape: func(d *device, r *recipe) shape {
+var histogramTemplate = &template{file: "histogram.cl", kernels: []string{""}, result: "ulong", alsoAsFloat: true, shape: func(d *device, r *recipe) shape {
 	return shape{group: d.groupFor(0), items: max(min(64/int(r.item.Size()), 8), 1), least: 32 << 10}
 }}
 

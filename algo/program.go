@@ -14,11 +14,12 @@ import (
 
 // A template is a file in kernels/, and how to use it.
 type template struct {
-	file       string
-	kernels    []string // what follows the recipe's name in that of each
-	cpuKernels []string // the same for the CPU form, if it has others
-	result     string   // the C type of the user's expression, if there is one
-	shape      func(*device, *recipe) shape
+	file        string
+	kernels     []string // what follows the recipe's name in that of each
+	cpuKernels  []string // the same for the CPU form, if it has others
+	result      string   // the C type of the user's expression, if there is one
+	alsoAsFloat bool     // the template gets user_expression_as_float too
+	shape       func(*device, *recipe) shape
 }
 
 // A recipe is all that makes one program differ from another.
@@ -188,7 +189,7 @@ func (p *program) macros(r *recipe) string {
 	var text strings.Builder
 	define := func(name, value string) { text.WriteString("#define " + name + " " + value + "\n") }
 	number := func(name string, n int) { define(name, strconv.Itoa(n)) }
-	flag := func(name string, on bool) { number(name, int(variant(1).when(on))) }
+	flag := func(name string, on bool) { define(name, map[bool]string{false: "0", true: "1"}[on]) }
 
 	define("NAME", r.name)
 	number("GROUP", p.group)

@@ -82,12 +82,13 @@ var (
 	portable      = form{name: "portable", portable: true}
 	portableSmall = form{name: "portable-small", portable: true, small: true}
 	portableWorst = form{name: "portable-hostile", portable: true, small: true, hostile: true}
+	portableLarge = form{name: "portable-large-hostile", portable: true, hostile: true}
 )
 
 // inForms runs a test in the given forms, or in all if the soak is full.
 func inForms(t *testing.T, name string, test func(*rig), forms ...form) {
 	if full {
-		forms = []form{native, small, hostile, portable, portableSmall, portableWorst}
+		forms = []form{native, small, hostile, portable, portableSmall, portableWorst, portableLarge}
 	}
 	for _, f := range forms {
 		t.Run(name+"/"+f.name, func(t *testing.T) {

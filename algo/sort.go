@@ -87,7 +87,7 @@ func sortShape(d *device, r *recipe) shape {
 	}
 	switch { // the best of those tried on an H100
 	case d.ptx && r.value != nil && size <= 4:
-		s.group, s.items, s.flags = 384, 26, "-cl-nv-maxrregcount=80"
+		s.group, s.items, s.flags = 384, 27, "-cl-nv-maxrregcount=80"
 	case d.ptx:
 		s.items, s.flags = 40, "-cl-nv-maxrregcount=128"
 	}

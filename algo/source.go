@@ -196,7 +196,7 @@ func (u *userCode) writeExpression(r *recipe) error {
 		f.parameters, f.passed = append(f.parameters, "const item_t x"), "second, first"
 	}
 	err := u.writeFunction(f)
-	if err == nil && r.template == histogramTemplate { // see count_item
+	if err == nil && r.alsoAsFloat {
 		f.name, f.result = "expression_as_float", "float"
 		err = u.writeFunction(f)
 	}
@@ -256,49 +256,4 @@ func (u *userCode) writeFunction(f function) error {
 // build compiles the user's code and the rest.
 func (u *userCode) build(c *cl.Context, d *cl.Device, rest, flags string) (*cl.Program, error) {
 	return c.BuildFragments(append(slices.Clip(u.fragments), u.bridge+rest), cl.ForDevices(d), cl.IncludeFS(kernelFiles), Include(), cl.Flags(flags))
-}
-
-var fragmentName = regexp.MustCompile(`<fragment (\d+)>`)
-
-// explain turns a failed build into an error about the user's text. It builds
-// that alone, since one missing brace would fill the log with the template.
-func (u *userCode) explain(c *cl.Context, d *cl.Device, err error) error {
-	var failure *cl.BuildError
-	if len(u.labels) == 0 || !errors.As(err, &failure) && !errors.Is(err, cl.ErrInvalid) {
-		return err
-	}
-	alone, aloneErr := u.build(c, d, "kernel void algo_nothing(global int *x) {}", "")
-	if alone.Release(); aloneErr != nil {
-		err = aloneErr
-	}
-	var all, blamed []string
-	for i, text := range u.fragments {
-		if u.labels[i] != "" {
-			all = append(all, fmt.Sprintf("the %s `%s`", u.labels[i], text))
-		}
-	}
-	if errors.As(err, &failure) {
-		renamed := *failure
-		renamed.Log = fragmentName.ReplaceAllStringFunc(failure.Log, func(name string) string {
-			var number int
-			_, _ = fmt.Sscanf(name, "<fragment %d>", &number) // the pattern has matched
-			if label := u.labels[number-1]; label != "" {
-				blamed = append(blamed, fmt.Sprintf("the %s `%s`", label, u.fragments[number-1]))
-				return label
-			}
-			for i := number - 2; i > 0; i-- {
-				if u.labels[i] != "" {
-					return "after the " + u.labels[i]
-				}
-			}
-			return "declarations"
-		})
-		err = &renamed
-	}
-	if len(blamed) > 0 {
-		all = blamed[:1]
-	} else if aloneErr == nil {
-		return err
-	}
-	return clerrors.Invalidf("cannot compile %s: %w", strings.Join(slices.Compact(all), " or "), err)
 }

@@ -54,7 +54,8 @@ var groups = []group{
 	{"rest/cldemo", reports},
 	{"command-buffer", commandBuffers},
 	{"algo/streaming", algoSizes("sum", "scan", "filter", "axpy")},
-	{"algo/sort", algoSizes("sort", "sort_pairs")},
+	{"algo/sort", algoSizes("sort")},
+	{"algo/sort-pairs", algoSizes("sort_pairs")},
 	{"algo/inputs", algoInputs},
 	{"algo/whole-job", algoWholeJobs},
 }

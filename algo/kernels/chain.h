@@ -47,7 +47,7 @@ INLINE bool await_entry(global ulong *entry, uint tries, total_t *total) {
 INLINE uint claim_tile(global ulong *board, local chain_t *chain) {
     const uint tiles = get_num_groups(0);
     uint tile = GROUP_ID;
-#if !PTX || defined(TICKET)
+#if !PTX
     if (LOCAL_ID == 0) chain->tile = tiles > 1 ? atomic_inc((global uint *)board) % tiles : 0;
     BARRIER;
     tile = chain->tile;

@@ -3,14 +3,24 @@
 
 INLINE total_t fold_in_order(const job_t *job, ulong first, ulong end) {
     total_t total = load_total(job, first);
-#if STAGED
-    NO_UNROLL // it is only the fallback, and should take no registers from the rest
-#endif
     for (ulong i = first + 1; i < end; i++) total = combine_totals(job, total, load_total(job, i));
     return total;
 }
 
-#if GROUP > 1
+#if STAGED
+
+// Here it is only the fallback of chain.h. That should take no registers from the rest,
+// and must round as the stage does: without volatile, Intel's CPU compiler reorders the sum.
+INLINE total_t fold_range(const job_t *job, ulong first, ulong end) {
+#if ROUNDS_OFF && !PTX
+    volatile
+#endif
+    total_t total = load_total(job, first);
+    NO_UNROLL for (ulong i = first + 1; i < end; i++) total = combine_totals(job, total, load_total(job, i));
+    return total;
+}
+
+#elif GROUP > 1
 
 #define fold_range fold_in_order // the ranges are short
 

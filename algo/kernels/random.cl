@@ -29,7 +29,7 @@ INLINE void visit(const job_t *job, ulong block) {
     UNROLL for (uint j = 0; j < PER_BLOCK; j++) drawn.items[j] = draw_item(&r);
 #endif
     const ulong first = block * PER_BLOCK;
-    if (first + PER_BLOCK <= job->length && (size_t)job->dst % 16 == 0) {
+    if (GROUP > 1 && first + PER_BLOCK <= job->length && (size_t)job->dst % 16 == 0) {
         ((global uint4 *)job->dst)[block] = drawn.quad;
     } else {
         UNROLL for (uint j = 0; j < PER_BLOCK; j++)

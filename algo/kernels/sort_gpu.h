@@ -124,7 +124,7 @@ INLINE void scatter_tile(const job_t *job, local sorter_t *sorter, const pass_t 
     {                                                                                                  \
         type rows[ITEMS];                                                                              \
         load_team_rows(rows, from, mine, count, 0);                                                    \
-        UNROLL for (uint j = 0; j < ITEMS; j++) if (mine + 32 * j < count) (to)[32 * j] = rows[j]; \
+        UNROLL for (uint j = 0; j < ITEMS; j++) if (mine + 32 * j < count) (to)[32 * j] = rows[j];     \
     }
 
 INLINE void copy_tile(const job_t *job, const pass_t *pass, ulong first) {

@@ -34,9 +34,10 @@ typedef struct {
     uint4 counter, words;
     uint2 key;
     uint words_left;
-    // Normal numbers come in pairs. These keep the second, as bits.
-    uint has_float, spare_float, has_double;
-    ulong spare_double;
+    // Normal numbers come in pairs. These keep the second.
+    uint has_float, has_double;
+    float spare_float;
+    ulong spare_double; // as bits, since a device may have no double
 } random_t;
 
 // random_open returns generator number id of a stream, which comes from Random.Stream
@@ -46,7 +47,8 @@ RANDOM_FUNCTION random_t random_open(uint4 stream, ulong id) {
     r.key = stream.xy;
     r.counter = (uint4)((uint)id, (uint)(id >> 32) | stream.w << 8, 0, stream.z);
     r.words = 0;
-    r.words_left = r.has_float = r.spare_float = r.has_double = 0;
+    r.words_left = r.has_float = r.has_double = 0;
+    r.spare_float = 0;
     r.spare_double = 0;
     return r;
 }
@@ -74,7 +76,8 @@ RANDOM_FUNCTION ulong random_ulong(random_t *r) {
 RANDOM_FUNCTION float random_uniform(random_t *r) { return (float)(random_uint(r) >> 8) * 0x1p-24f; }
 
 // RANDOM_BOX_MULLER defines a function that makes two normal numbers from u, which
-// is in (0, 1], and a turn, which is in [0, 1). The series have enough terms for the type.
+// is in (0, 1], and a turn, which is in [0, 1). The series have enough terms for the
+// type. It uses no vector type, which would keep a CPU's compiler from vectorising a loop around it.
 #define RANDOM_BOX_MULLER(name, real, bits, MANTISSA, ROOT_SEED, LN2, HALF_PI, NEWTON, TERMS)         \
     RANDOM_FUNCTION real name##_inverse_root(real x) {                                                \
         real y = as_##real(ROOT_SEED - (as_##bits(x) >> 1));                                          \
@@ -82,7 +85,7 @@ RANDOM_FUNCTION float random_uniform(random_t *r) { return (float)(random_uint(r
             y = fma(y, fma(x * y, y * (real)-0.5f, (real)0.5f), y);                                   \
         return y;                                                                                     \
     }                                                                                                 \
-    RANDOM_FUNCTION real##2 name(real u, real turn) {                                                 \
+    RANDOM_FUNCTION real name(real u, real turn, real *second) {                                      \
         /* u is m * 2^e with m in [3/4, 3/2), and log m is 2 atanh((m-1) / (m+1)). */                 \
         const bits e = (as_##bits(u) - as_##bits((real)0.75f)) >> MANTISSA;                           \
         const real m = as_##real(as_##bits(u) - e * ((bits)1 << MANTISSA));                           \
@@ -101,7 +104,8 @@ RANDOM_FUNCTION float random_uniform(random_t *r) { return (float)(random_uint(r
         }                                                                                             \
         const real signed_radius = axis & 2 ? -radius : radius;                                       \
         const real x = signed_radius * cosine, y = signed_radius * (sine * angle);                    \
-        return axis & 1 ? (real##2)(-y, x) : (real##2)(x, y);                                         \
+        *second = axis & 1 ? x : y;                                                                   \
+        return axis & 1 ? -y : x;                                                                     \
     }
 
 #define RANDOM_TABLES(name, real)                                                                                \
@@ -120,13 +124,11 @@ RANDOM_BOX_MULLER(random_pair, float, int, 23, 0x5f375a86, 0x1.62e43p-1f, 0x1.92
 // random_normal returns a number of mean 0 and variance 1. It can be up to 6.7 from the mean.
 RANDOM_FUNCTION float random_normal(random_t *r) {
     r->has_float ^= 1;
-    if (!r->has_float) return as_float(r->spare_float);
+    if (!r->has_float) return r->spare_float;
     // The halves convert exactly, so the one rounding is the same everywhere.
     const uint word = random_uint(r);
     const float u = fma((float)(word >> 16), 0x1p-16f, (float)(2 * (word & 0xffff) + 1) * 0x1p-33f);
-    const float2 pair = random_pair(u, random_uniform(r));
-    r->spare_float = as_uint(pair.y);
-    return pair.x;
+    return random_pair(u, random_uniform(r), &r->spare_float);
 }
 
 #ifdef cl_khr_fp64
@@ -143,9 +145,10 @@ RANDOM_FUNCTION double random_normal_double(random_t *r) {
     r->has_double ^= 1;
     if (!r->has_double) return as_double(r->spare_double);
     const double u = 1 - random_uniform_double(r);
-    const double2 pair = random_pair_double(u, random_uniform_double(r));
-    r->spare_double = as_ulong(pair.y);
-    return pair.x;
+    double second;
+    const double first = random_pair_double(u, random_uniform_double(r), &second);
+    r->spare_double = as_ulong(second);
+    return first;
 }
 #endif
 
