@@ -15,12 +15,13 @@ test: setup
 
 soak: setup
 	OPENCL_SOAK=full go test -count=1 -timeout 1h -v -run 'TestSoak|TestModel|TestChurn' ./cl
+	OPENCL_SOAK=full go test -count=1 -timeout 1h ./algo
 
 conformance: setup
 	OPENCL_CONFORMANCE=all go test -count=1 -timeout 1h -v ./internal/conformance
 
 bench: setup
-	cd bench && CGO_ENABLED=1 go run .
+	cd bench && CGO_ENABLED=1 go run . -chart ../docs/speed.svg
 
 lint: setup
 	scripts/lint

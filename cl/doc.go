@@ -15,9 +15,10 @@
 //     an error that matches [ErrReleased].
 //   - New memory reads as zeros.
 //   - Commands that share memory take effect in the order of the calls, on any queues.
+//   - If a command fails, so does whatever reads the memory that it would have written.
 //
 // Three things are left to the caller: a kernel must stay within its buffers; a
-// slice that is lent to an async transfer must be left alone until that has
+// slice that is given to an async transfer must be left alone until that has
 // ended; and a slice of the driver's memory, from a [Mapping], [Pinned] or
 // fine-grained [SVM], must not be used after its Unmap or Release.
 //
@@ -32,6 +33,7 @@
 //
 // # Beyond this package
 //
-// Each object lends its Handle and its Driver, through which every OpenCL call
-// can be reached, unchecked.
+// Package algo has sums, scans, filters and sorts that need no kernel. [Queue.Native]
+// makes a call of a C library a command like any other. Each object also gives its
+// Handle and its Driver, through which every OpenCL call can be reached, unchecked.
 package cl

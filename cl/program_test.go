@@ -4,13 +4,13 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/opencl/opencl/cl"
 	"github.com/opencl/opencl/cltest"
+	"github.com/opencl/opencl/testdata"
 )
 
 func TestProgramListsItsKernels(t *testing.T) {
@@ -187,10 +187,9 @@ func TestAwkwardTypesAreResolved(t *testing.T) {
 }
 
 // Users keep the results of Binary, so the file must load in every release.
-// It holds the suite's kernels, built by the fake's NVIDIA profile.
 func TestBinaryOfFormat1StillLoads(t *testing.T) {
 	c := open(t, cl.WithDriver(newFake(t, cltest.TwinNVIDIA())))
-	k := must(must(c.BuildBinary(must(os.ReadFile("testdata/format1.bin"))(t)))(t).Kernel("add"))(t)
+	k := must(must(c.BuildBinary(testdata.Binary1))(t).Kernel("add"))(t)
 	if got := k.Signature().String(); got != "add(global int* v, int amount)" {
 		t.Errorf("the signature is %s", got)
 	}

@@ -1,7 +1,6 @@
 package cl_test
 
 import (
-	_ "embed"
 	"errors"
 	"log"
 	"os"
@@ -14,10 +13,10 @@ import (
 	"github.com/opencl/opencl/cl"
 	"github.com/opencl/opencl/cltest"
 	"github.com/opencl/opencl/internal/testenv"
+	"github.com/opencl/opencl/testdata"
 )
 
-//go:embed testdata/suite.cl
-var suiteSource string
+var suiteSource = testdata.Suite
 
 // TestMain keeps the tests out of the user's program cache, where the entries of
 // an earlier run would also hide a change in what a build does.

@@ -39,10 +39,10 @@ func runChild(t *testing.T, test, dir string, env ...string) string {
 	return string(out)
 }
 
-// compile builds a library from a file in testdata.
+// compile builds a library from a file in testdata/drivers.
 func compile(t *testing.T, file string, flags ...string) string {
 	t.Helper()
-	source, err := os.ReadFile("testdata/" + file + ".c")
+	source, err := os.ReadFile("../testdata/drivers/" + file + ".c")
 	if err != nil {
 		t.Fatal(err)
 	}

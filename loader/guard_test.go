@@ -14,7 +14,7 @@ import (
 	"github.com/opencl/opencl/loader"
 )
 
-// crashHandler is testdata/crashhandler.c. Loaded behind Open's back, it is
+// crashHandler is testdata/drivers/crashhandler.c. Loaded behind Open's back, it is
 // left to Guard alone.
 type crashHandler struct {
 	install     func() bool

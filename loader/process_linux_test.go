@@ -45,8 +45,8 @@ func TestPageFaultHandlersStayAndChain(t *testing.T) {
 		flags []string
 		env   string
 	}{
-		"at the first allocation": {flags: []string{alloc, "testdata/pagefaults.c"}},
-		"at start-up":             {flags: []string{alloc, atStart, "testdata/pagefaults.c"}},
+		"at the first allocation": {flags: []string{alloc, "../testdata/drivers/pagefaults.c"}},
+		"at start-up":             {flags: []string{alloc, atStart, "../testdata/drivers/pagefaults.c"}},
 		"by a dependency":         {flags: []string{alloc, atStart, compile(t, "pagefaults")}, env: "1"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -18,7 +18,7 @@ import (
 
 func doctorDriver(t *testing.T, name string, flags ...string) string {
 	t.Helper()
-	source, err := os.ReadFile("../../loader/testdata/driver.c")
+	source, err := os.ReadFile("../../testdata/drivers/driver.c")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -18,15 +18,13 @@ import (
 	"github.com/opencl/opencl/cl"
 	clerrors "github.com/opencl/opencl/errors"
 	"github.com/opencl/opencl/internal/testcl"
+	"github.com/opencl/opencl/testdata"
 )
 
 // These tests need real servers: scripts/with-driver remote go test ./internal/remote
 
-const source = `
-	kernel void add(global int *v, int n) { v[get_global_id(0)] += n; }
+var source = testdata.Suite + `
 	kernel void spin(global volatile int *v) { while (v[0] == 0) {} }
-	__attribute__((reqd_work_group_size(4, 1, 1)))
-	kernel void in_fours(global int *v) { v[get_global_id(0)] = get_local_size(0); }
 	kernel void sample(global uint *out, read_only image2d_t img, sampler_t s) {
 		out[0] = 255 * read_imagef(img, s, (int2)(1, 1)).x + 0.5f;
 	}`
