@@ -2,6 +2,7 @@ package cl
 
 import (
 	"cmp"
+	"context"
 	"errors"
 )
 
@@ -49,9 +50,10 @@ func (u *UserEvent) set(result error) error {
 	}
 	defer c.engine.Leave()
 	defer u.own.release()
-	switch ok, earlier := u.event.inner.Set(result); {
-	case ok:
+	if u.event.inner.Set(result) {
 		return nil
+	}
+	switch earlier := u.event.inner.Wait(context.Background()); {
 	case c.engine.Closed():
 		return c.locate(released("user event"))
 	case earlier != nil:

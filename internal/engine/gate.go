@@ -29,13 +29,13 @@ func (c *Context) NewGate(r Recipe) (*Event, Ref, error) {
 }
 
 // Set ends a gate, and sends or fails the commands that wait for it. It does not
-// wait for the device. If the gate has ended already it reports false, and that result.
-func (e *Event) Set(result error) (ok bool, earlier error) {
+// wait for the device. If the gate has ended already it reports false.
+func (e *Event) Set(result error) bool {
 	c := e.ctx
 	c.order.Lock()
 	if e.hasEnded() {
 		c.order.Unlock()
-		return false, e.err
+		return false
 	}
 	delete(c.gates, e)
 	e.end(result)
@@ -49,7 +49,7 @@ func (e *Event) Set(result error) (ok bool, earlier error) {
 		standIn()
 	}
 	c.pump()
-	return true, nil
+	return true
 }
 
 // Retain returns a handle that ends with the event, for the caller to release. It
