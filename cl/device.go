@@ -50,7 +50,7 @@ func (d *Device) HasExtension(name string) bool { return slices.Contains(d.info(
 // [AllowBlacklisted] or by its type. For most devices it returns "".
 func (d *Device) Blacklisted() string { return d.candidate().Blacklisted() }
 
-// Handle lends the device's handle, for calls through [Device.Driver].
+// Handle returns the device's handle, for calls through [Device.Driver].
 func (d *Device) Handle() api.DeviceID { return orZero(d).handle }
 
 // Driver returns the function table of the device's platform.

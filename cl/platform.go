@@ -108,7 +108,7 @@ func (p *Platform) Devices() ([]*Device, error) {
 	return slices.Clone(p.devices), p.err
 }
 
-// Handle lends the platform's handle, for calls through [Platform.Driver].
+// Handle returns the platform's handle, for calls through [Platform.Driver].
 func (p *Platform) Handle() api.PlatformID { return orZero(p).handle }
 
 // Driver returns the platform's function table.

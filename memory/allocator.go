@@ -120,7 +120,7 @@ func (a *Allocator[H]) Alloc(size int, tag string) (*Block[H], error) {
 	a.mu.Lock()
 	if b := a.cache.take(want, slack); b != nil {
 		a.stats.Hits++
-		a.lend(b)
+		a.handOut(b)
 		a.mu.Unlock()
 		a.log("reuse", b.key)
 		return b, nil
@@ -140,13 +140,13 @@ func (a *Allocator[H]) Alloc(size int, tag string) (*Block[H], error) {
 	b := &Block[H]{owner: a, handle: handle, key: want}
 	a.mu.Lock()
 	a.cache.enrol(b)
-	a.lend(b)
+	a.handOut(b)
 	a.mu.Unlock()
 	a.log("allocate", want)
 	return b, nil
 }
 
-func (a *Allocator[H]) lend(b *Block[H]) {
+func (a *Allocator[H]) handOut(b *Block[H]) {
 	b.live = true
 	a.stats.Blocks++
 	a.stats.Current += int64(b.size)

@@ -41,10 +41,8 @@ func (s *Stager) CopyWhole(whole Block, toDevice bool, move Mover) (used bool, e
 func (s *Stager) Copy(whole Block, toDevice bool, move Mover) error {
 	sharers := int(max(s.copies.Add(1), s.callers.Load()))
 	defer s.copies.Add(-1)
-	// Each more thread takes as long to wake, and saves less than the one before.
 	size := whole.Bytes()
-	workers := min(int(s.large.units.Load()), runtime.GOMAXPROCS(0), int(2*math.Sqrt(float64(size)/(1<<20))))
-	workers = max(workers/sharers, 1)
+	workers := max(min(int(s.large.units.Load()), workersFor(size))/sharers, 1)
 	// They all get the same number of pieces.
 	pieces := ceilDiv(ceilDiv(size, unitSize), workers) * workers
 	g := newGrid(whole, min(ceilDiv(ceilDiv(size, pieces), pageSize)*pageSize, unitSize))
@@ -70,6 +68,12 @@ func (s *Stager) Copy(whole Block, toDevice bool, move Mover) error {
 		return *err
 	}
 	return nil
+}
+
+// workersFor returns how many goroutines a transfer can use. Each further one takes
+// as long to wake, and saves less than the one before.
+func workersFor(size int) int {
+	return max(min(runtime.GOMAXPROCS(0), int(2*math.Sqrt(float64(size)/(1<<20)))), 1)
 }
 
 // pageSize is what a row is cut at multiples of, which keeps pixels whole.

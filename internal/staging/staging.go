@@ -128,7 +128,7 @@ func (s *Stager) Route(size int, async bool) Route {
 	}
 	if s.mode == Always {
 		s.growing.Lock() // the first callers have nothing else to use
-		s.pinUpTo(&s.large, 2, func() bool { return true })
+		s.pinUpTo(&s.large, int32(min(workersFor(size)+int(s.callers.Load()), maxLarge)), func() bool { return true })
 		s.growing.Unlock()
 		return s.routeWith(1)
 	}
