@@ -2,7 +2,9 @@ package cl_test
 
 import (
 	"errors"
+	"fmt"
 	"math"
+	"sync"
 	"testing"
 	"time"
 
@@ -118,4 +120,27 @@ func TestFakeKernelGetsTheWholeRange(t *testing.T) {
 	check(t, c.Queue().Launch(suiteKernel(t, c, "add"), cl.Range(10_007), must(cl.NewBuffer[int32](c, 10_007))(t), 1))
 	check(t, c.Queue().Finish())
 	wantSlice(t, calls, []int{10_007})
+}
+
+// On Intel's CPU runtime these waits could deadlock. Only the full soak is long enough to show it.
+func TestWaitsOnBothKindsOfQueue(t *testing.T) {
+	c := open(t)
+	queues, add := someQueues(t, c), suiteKernel(t, c, "add")
+	check(t, promptly(t, func() error {
+		var users sync.WaitGroup
+		errs := make([]error, 2*len(queues))
+		for i := range errs {
+			q, b, got := queues[i%len(queues)], must(cl.NewBuffer[int32](c, 256))(t), make([]int32, 256)
+			users.Go(func() {
+				for round := int32(1); round <= int32(soakSize(100, 20_000)) && errs[i] == nil; round++ {
+					errs[i] = errors.Join(q.Launch(add, cl.Range(256), b, int32(1)), b.Read(q, got))
+					if errs[i] == nil && got[255] != round {
+						errs[i] = fmt.Errorf("round %d gave %d", round, got[255])
+					}
+				}
+			})
+		}
+		users.Wait()
+		return errors.Join(errs...)
+	}))
 }

@@ -217,6 +217,9 @@ func (c *Context) privateQueue(d *Device, j job) (*Queue, error) {
 func (c *Context) serviceQueue() (*Queue, error) { return c.privateQueue(&c.Devices[0], service) }
 
 func (c *Context) createQueue(d *Device, properties api.CommandQueueProperties) (api.CommandQueue, error) {
+	if d.Quirks.OutOfOrderWaitsDeadlock() { // held commands can still be passed, since that happens in Go
+		properties &^= api.QueueOutOfOrderExecModeEnable
+	}
 	if c.Version >= 20 {
 		list := []api.QueueProperties{api.QueueProperties(api.QueuePropertiesInfo), api.QueueProperties(properties), 0}
 		// The OpenCL library may be older than the platform, as Wine's is.

@@ -7,6 +7,11 @@ import "strings"
 // not count a queue's reference, and crashes in its own clReleaseEvent.
 func (d Driver) UsesReleasedSubDevices() bool { return d.family == pocl }
 
+// OutOfOrderWaitsDeadlock reports that a wait on an out-of-order queue can deadlock
+// with a wait on another queue. Seen in Intel's CPU runtime on two cores: a waiting
+// thread runs the other's wait (TaskGroupWaiter) on top of the task that it waits for.
+func (d Driver) OutOfOrderWaitsDeadlock() bool { return d.family == intelCPU && d.cpu }
+
 // These two serve the choice of a device, which needs no more than its Identity.
 
 // Unreliable returns why the device should not be used unless asked for, or "".
