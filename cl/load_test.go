@@ -98,6 +98,25 @@ func TestOneGoroutineAQueueWaitsInTheDriver(t *testing.T) {
 	}
 }
 
+func TestManyQueuesShareFewThreads(t *testing.T) {
+	const n = 300
+	s := stall(t, cltest.Default())
+	var waits []func() error
+	for range n {
+		q := must(s.NewQueue())(t)
+		must(q.Marker(must(s.Queue().Marker())(t)))(t)
+		waits = append(waits, crowd(q, s.busy, 2, 1))
+	}
+	eventually(t, "all are waiting", func() bool { return blockedIn("(*Event).await", "cltest.(*Driver).wait") >= 2*n })
+	if inside := blockedIn("cltest.(*Driver).wait"); inside > 32 {
+		t.Errorf("%d goroutines wait in the driver", inside)
+	}
+	s.resume()
+	for _, wait := range waits {
+		check(t, promptly(t, wait))
+	}
+}
+
 func TestTenThousandWaitersUseFewThreads(t *testing.T) {
 	c, n := open(t), 10_000
 	if testing.Short() || raceDetector || on(c, "Oclgrind") {

@@ -173,7 +173,7 @@ func (p point) audit() error {
 	if q := p.q; q != nil && p.seq > q.audited.Load() && q.mu.TryLock() {
 		if q.blind > q.audited.Load() && !q.mayBeRunningLocked() && !q.destroyed && q.inDriver.CompareAndSwap(false, true) {
 			q.noteFinishLocked(q.seq, q.drv.Finish(q.handle))
-			q.leaveDriver()
+			q.inDriver.Store(false)
 		}
 		q.mu.Unlock()
 	}

@@ -2,15 +2,35 @@ package engine
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 )
 
 // A lone waiter waits in the driver itself. All others park on their events'
 // channels, and one goroutine a queue, the watcher, ends those events. So ten
-// thousand waiters need two threads.
+// thousand waiters on a queue need two threads. Once the process has maxThreads
+// that wait, the watchers of further queues poll from Go's timers, and need none.
 //
 // The driver's callbacks would do the watcher's job at a price: after the first,
 // NVIDIA's driver keeps a core busy for good, and Wine has none.
+
+const (
+	maxThreads = 32
+	pollCost   = 20 * time.Microsecond // of one round of a watcher, roughly
+)
+
+var (
+	waitingThreads atomic.Int32 // in a driver, or in a sleep of the system's
+	watchers       atomic.Int32
+)
+
+func takeThread() bool {
+	if waitingThreads.Add(1) > maxThreads {
+		waitingThreads.Add(-1)
+		return false
+	}
+	return true
+}
 
 // await waits until the event has ended. It returns an error only if ctx ends first.
 func (e *Event) await(ctx context.Context) error {
@@ -39,10 +59,18 @@ func (e *Event) await(ctx context.Context) error {
 
 // enterDriver takes the right to wait in the driver, unless others are waiting.
 func (q *Queue) enterDriver() bool {
-	return !q.timeline.watching.Load() && q.inDriver.CompareAndSwap(false, true)
+	if q.timeline.watching.Load() || !takeThread() {
+		return false
+	}
+	if !q.inDriver.CompareAndSwap(false, true) {
+		waitingThreads.Add(-1)
+		return false
+	}
+	return true
 }
 
 func (q *Queue) leaveDriver() {
+	waitingThreads.Add(-1)
 	if q.inDriver.Store(false); q.timeline.watching.Load() {
 		select {
 		case q.timeline.driverLeft <- struct{}{}:
@@ -119,12 +147,13 @@ func (t *timeline) nextToWatch() (*Event, uint64) {
 }
 
 func (q *Queue) runWatcher() {
-	t := &q.timeline
+	watchers.Add(1)
+	defer watchers.Add(-1)
 	var last *Event
 	var lastWanted uint64
 	var nap napper
 	for {
-		oldest, wanted := t.nextToWatch()
+		oldest, wanted := q.timeline.nextToWatch()
 		if oldest == nil {
 			return
 		}
@@ -133,24 +162,35 @@ func (q *Queue) runWatcher() {
 		}
 		// Out of order any command may be the next to end, so all are polled.
 		polls := q.flushTo(wanted) == nil && (q.spins || q.outOfOrder)
-		if !polls && q.inDriver.CompareAndSwap(false, true) {
-			if oldest.retain() {
-				_ = oldest.waitInDriver(context.Background())
-				oldest.drop()
-			}
-			q.inDriver.Store(false)
-		}
-		switch q.sweep(); {
-		case oldest.hasEnded():
-		case q.spins:
-			nap.spinOrSleep(q)
-		case polls:
-			nap.sleep()
-		default: // a lone waiter got there first, and may be waiting for a later command
+		if q.sweep(); !oldest.hasEnded() && !q.waitOnThread(oldest, polls, &nap) {
 			select {
-			case <-t.driverLeft:
-			case <-time.After(nap.length()):
+			case <-q.timeline.driverLeft:
+			case <-time.After(max(nap.length(), pollCost*time.Duration(watchers.Load()))):
 			}
 		}
 	}
+}
+
+// waitOnThread waits for e, or for a while if it polls. It reports false if the
+// watcher may not have a thread, or if a lone waiter got to the driver first.
+func (q *Queue) waitOnThread(e *Event, polls bool, nap *napper) bool {
+	if !takeThread() {
+		return false
+	}
+	defer waitingThreads.Add(-1)
+	switch {
+	case polls && q.spins:
+		nap.spinOrSleep(q)
+	case polls:
+		nap.sleep()
+	case !q.inDriver.CompareAndSwap(false, true):
+		return false
+	default:
+		defer q.inDriver.Store(false)
+		if e.retain() {
+			defer e.drop()
+			_ = e.waitInDriver(context.Background())
+		}
+	}
+	return true
 }
