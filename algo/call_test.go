@@ -177,6 +177,10 @@ func TestManyGoroutinesAndQueues(t *testing.T) {
 	if err := Sort(r.q, b); !errors.Is(err, cl.ErrReleased) {
 		t.Errorf("a released buffer gives the error %v", err)
 	}
+	queues[len(queues)-1].Release()
+	if err := Sort(queues[len(queues)-1], upload(r, []int32{})); !errors.Is(err, cl.ErrReleased) {
+		t.Errorf("a released queue gives the error %v", err)
+	}
 }
 
 // A wrapped slice need not start where a vector could.

@@ -93,7 +93,7 @@ func (d *device) scanMemory(group, totalSize int) int {
 	if d.ptx {
 		totals = group / teamSize
 	}
-	return (totals+2)*totalSize + 64
+	return (totals+2)*ceilDiv(totalSize, 4)*4 + 64
 }
 
 // chunks divides n elements among groups, in whole tiles. There are enough groups

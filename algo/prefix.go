@@ -19,7 +19,8 @@ func prefixShape(d *device, totalSize, itemSize, mostItems int) shape {
 	if s.row, s.spins = min(s.group, 64), 64; d.ptx {
 		s.row, s.spins = s.group, 1<<12
 	}
-	if s.group > 1 && mostItems > 0 {
+	// rusticl garbles structs in local memory that are not in whole words.
+	if s.group > 1 && mostItems > 0 && (itemSize%4 == 0 || itemSize <= 2) {
 		room := d.localMemory - d.scanMemory(s.group, totalSize) - 4<<10
 		if items := min(room/itemSize/s.group, mostItems); items >= 3 {
 			s.items, s.staged = (items-1)|1, true

@@ -45,8 +45,15 @@ func TestScan(t *testing.T) {
 	inForms(t, "int8", scanOfIntegers[int8](-7))
 	inForms(t, "uint16", scanOfIntegers[uint16]())
 	inForms(t, "uint64", scanOfIntegers[uint64](1<<40))
+	inForms(t, "three bytes", func(r *rig) {
+		if r.c.Device().Platform().Name() == "rusticl" {
+			r.Skip("Mesa 22.3 garbles such a struct in any kernel that copies it")
+		}
+		type rgb struct{ R, G, B uint8 }
+		scans(r, func(n int) []rgb { return noise[rgb](r, n) }, "(T){a.R + b.R, a.G ^ b.G, b.B}", func(a, b rgb) rgb { return rgb{a.R + b.R, a.G ^ b.G, b.B} })
+	})
 	inForms(t, "bulky", func(r *rig) {
-		r.most = 1 << 15
+		r.most /= 128
 		data := func(n int) []bulky {
 			return generate(n, func(i int) bulky { return bulky{affines(r, 1)[0], [73]uint32{72: uint32(i)}} })
 		}
@@ -107,12 +114,13 @@ func filters[T any](expression string, keep func(x T, i int) bool) func(*rig) {
 }
 
 func TestFilter(t *testing.T) {
-	inForms(t, "uint32", filters("x % 3 == 1", func(x uint32, _ int) bool { return x%3 == 1 }), small)
+	// What is in a comment or in quotes does not make the text a function's body.
+	inForms(t, "uint32", filters("x % 3 == ';' - ':' /* return; */", func(x uint32, _ int) bool { return x%3 == 1 }), small)
 	inForms(t, "all of int8", filters("x + i > -200", func(int8, int) bool { return true }))
 	inForms(t, "few of int64", filters("!(x & 1023)", func(x int64, _ int) bool { return x&1023 == 0 }))
 	inForms(t, "array", filters("x[2] > x[0]", func(x [3]uint8, _ int) bool { return x[2] > x[0] }))
 	inForms(t, "bulky", func(r *rig) {
-		r.most = 1 << 15
+		r.most /= 128
 		filters("x.Rest[i % 73] & 256", func(x bulky, i int) bool { return x.Rest[i%73]&256 != 0 })(r)
 	})
 }

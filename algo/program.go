@@ -165,16 +165,31 @@ func (c *call) build(r recipe) (*program, error) {
 		if err != nil {
 			return nil, err
 		}
-		// A kernel that needs many registers may not run in groups as large as the
-		// device's. NVIDIA's driver reports 256 for all, and means nothing by it.
-		if limits, _ := k.WorkGroup(p.Device); limits.MaxSize > 0 && limits.MaxSize < p.group && !p.ptx {
-			smaller := *r.device
-			smaller.maxGroup, r.device = limits.MaxSize, &smaller
+		if smaller := p.shrunkFor(k); smaller != nil {
+			r.device = smaller
 			return c.build(r)
 		}
 		p.kernels = append(p.kernels, k)
 	}
 	return p, nil
+}
+
+// shrunkFor returns a smaller device to build for, if the driver cannot run k after
+// all. Its registers may limit its group, and rusticl counts local memory twice.
+func (p *program) shrunkFor(k *cl.Kernel) *device {
+	limits, _ := k.WorkGroup(p.Device) // zeros if it fails, which the launch will report
+	smaller := *p.device
+	switch {
+	case p.group == 1:
+		return nil
+	case limits.MaxSize > 0 && limits.MaxSize < p.group && !p.ptx: // NVIDIA's driver says 256 for all
+		smaller.maxGroup = limits.MaxSize
+	case limits.LocalMemory > p.Info().LocalMemory:
+		smaller.localMemory /= 2
+	default:
+		return nil
+	}
+	return &smaller
 }
 
 // A buildKey hands a program or a kernel to the context, which then does not

@@ -94,7 +94,7 @@ func inForms(t *testing.T, name string, test func(*rig), forms ...form) {
 		t.Run(name+"/"+f.name, func(t *testing.T) {
 			r := open(t)
 			own := *must(deviceOf(r.q, false))(t)
-			if full && f.portable && !own.cpu && !own.ptx {
+			if full && f.portable && f != portableLarge && !own.cpu && !own.ptx {
 				return // it is the device's own form
 			}
 			d := *must(deviceOf(r.q, f.portable))(t)
@@ -110,7 +110,7 @@ func inForms(t *testing.T, name string, test func(*rig), forms ...form) {
 				}
 				s.flags += " -Werror" // drivers print a warning, which users could do nothing about
 				if s.backwards = f.hostile; f.hostile {
-					s.spins = 1
+					s.spins = 2
 				}
 				if r.shape.group == 0 || s.tile() > r.shape.tile() || s.least > r.shape.least {
 					r.shape = *s

@@ -32,7 +32,7 @@ type userCode struct {
 var (
 	identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 	hasReturn  = regexp.MustCompile(`\breturn\b`)
-	comment    = regexp.MustCompile(`(?s)/\*.*?\*/|//[^\n]*`)
+	notCode    = regexp.MustCompile(`(?s)/\*.*?\*/|//[^\n]*|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"`)
 	macroName  = regexp.MustCompile(`(?m)^\s*#\s*define\s+(\w+)`)
 )
 
@@ -222,8 +222,18 @@ func (u *userCode) writeOperator(r *recipe) error {
 	})
 }
 
+// bareCode returns text with no comments, and with a 0 for each literal in quotes.
+func bareCode(text string) string {
+	return strings.TrimSpace(notCode.ReplaceAllStringFunc(text, func(s string) string {
+		if s[0] == '/' {
+			return " "
+		}
+		return "0"
+	}))
+}
+
 func (u *userCode) writeFunction(f function) error {
-	code := strings.TrimSpace(comment.ReplaceAllString(f.text, " "))
+	code := bareCode(f.text)
 	if code == "" {
 		return clerrors.Invalidf("the %s is empty", f.label)
 	}

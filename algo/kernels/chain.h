@@ -13,7 +13,7 @@
 #define BOARD_HEADER 16 // slots; the first counts the tiles that have been claimed
 
 typedef struct {
-    total_t scratch[SCAN_SCRATCH], earlier_blocks;
+    slot_t scratch[SCAN_SCRATCH], earlier_blocks;
     uint tile, missing;
 } chain_t;
 
@@ -27,19 +27,24 @@ INLINE void post_entry(global ulong *entry, total_t total) {
     UNROLL for (uint w = 0; w < TOTAL_WORDS; w++) post_word(entry + w, v.words[w]);
 }
 
-INLINE bool await_entry(global ulong *entry, uint tries, total_t *total) {
+INLINE bool peek_entry(global ulong *entry, total_t *total) {
     total_words_t v;
-    bool whole;
-    do {
-        whole = true;
-        UNROLL for (uint w = 0; w < TOTAL_WORDS; w++) {
-            uint word;
-            whole &= peek_word(entry + w, &word);
-            v.words[w] = word;
-        }
-    } while (!whole && --tries);
+    bool whole = true;
+    UNROLL for (uint w = 0; w < TOTAL_WORDS; w++) {
+        uint word;
+        whole &= peek_word(entry + w, &word);
+        v.words[w] = word;
+    }
     *total = v.total;
     return whole;
+}
+
+// await_entry reads again after its loop, because llvmpipe loses what a work-item
+// has read in a loop that it leaves before its neighbours.
+INLINE bool await_entry(global ulong *entry, total_t *total) {
+    if (peek_entry(entry, total)) return true;
+    for (uint tries = 0; tries < SPINS && !peek_entry(entry, total); tries++) {}
+    return peek_entry(entry, total);
 }
 
 // claim_tile returns the group's tile. Any order is correct, and the order in
@@ -76,8 +81,8 @@ INLINE total_t look_back(const job_t *job, global ulong *board, local chain_t *c
         BARRIER;
         total = no_total();
         if (id < count || (id == WINDOW && block > 0)) {
-            if (!await_entry(board_entry(board, block, id), SPINS, &total)) atomic_min(&chain->missing, id);
-            if (id == WINDOW) chain->earlier_blocks = total;
+            if (!await_entry(board_entry(board, block, id), &total)) atomic_min(&chain->missing, id);
+            if (id == WINDOW) chain->earlier_blocks.total = total;
         }
         BARRIER;
         const uint missing = chain->missing;
@@ -91,7 +96,7 @@ INLINE total_t look_back(const job_t *job, global ulong *board, local chain_t *c
 
         done = missing == none && target == tile;
         if (missing == none) {
-            if (block > 0) total = combine_totals(job, chain->earlier_blocks, total);
+            if (block > 0) total = combine_totals(job, chain->earlier_blocks.total, total);
             if (id == 0 && count == WINDOW) post_entry(board_entry(board, block + 1, WINDOW), total);
             target = tile;
         } else if (missing == WINDOW) {
@@ -101,7 +106,7 @@ INLINE total_t look_back(const job_t *job, global ulong *board, local chain_t *c
             // the entry is still missing, what was just read was the input.
             global ulong *entry = board_entry(board, block, missing);
             DEVICE_FENCE;
-            if (!await_entry(entry, 1, &unused)) post_entry(entry, total);
+            if (!peek_entry(entry, &unused)) post_entry(entry, total);
         }
     } while (!done);
     return total;

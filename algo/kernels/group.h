@@ -15,6 +15,11 @@ typedef union {
     total_t total;
 } total_words_t;
 
+// A slot holds a total in local memory. rusticl garbles a struct there that is not in whole words.
+typedef struct __attribute__((aligned(4))) {
+    total_t total;
+} slot_t;
+
 // no_total is a placeholder for a work-item that has no data. It is never combined.
 INLINE total_t no_total(void) {
     total_words_t zeros;
@@ -59,29 +64,29 @@ INLINE total_t team_scan(const job_t *job, total_t value, bool valid, const uint
 // group_scan combines the values of the first count work-items in order, as a
 // balanced tree, and returns the result to all. Work-items 1 to count-1 also get
 // the combination of the values before their own. scratch has SCAN_SCRATCH elements.
-INLINE total_t group_scan(const job_t *job, local total_t *scratch, total_t value, uint count, total_t *before) {
+INLINE total_t group_scan(const job_t *job, local slot_t *scratch, total_t value, uint count, total_t *before) {
     const uint id = LOCAL_ID;
 #if PTX
     value = team_scan(job, value, id < count, 32);
-    if (id == min(id | 31, count - 1)) scratch[TEAM] = value;
+    if (id == min(id | 31, count - 1)) scratch[TEAM].total = value;
     *before = from_lane(value, LANE - 1);
     BARRIER;
     const uint last = (count - 1) / 32;
-    const total_t teams = team_scan(job, scratch[min(LANE, last)], LANE <= last, TEAMS);
+    const total_t teams = team_scan(job, scratch[min(LANE, last)].total, LANE <= last, TEAMS);
     const total_t earlier = from_lane(teams, TEAM - 1), all = from_lane(teams, last);
     if (id >= 32 && id < count) *before = LANE ? combine_totals(job, earlier, *before) : earlier;
 #else
     uint side = 0;
-    scratch[id] = value;
+    scratch[id].total = value;
     BARRIER;
     for (uint step = 1; step < GROUP; step *= 2) {
-        if (id >= step && id < count) value = combine_totals(job, scratch[side + id - step], value);
+        if (id >= step && id < count) value = combine_totals(job, scratch[side + id - step].total, value);
         side = GROUP - side;
-        scratch[side + id] = value;
+        scratch[side + id].total = value;
         BARRIER;
     }
-    *before = scratch[side + max(id, 1u) - 1];
-    const total_t all = scratch[side + count - 1];
+    *before = scratch[side + max(id, 1u) - 1].total;
+    const total_t all = scratch[side + count - 1].total;
 #endif
     BARRIER;
     return all;

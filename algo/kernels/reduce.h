@@ -15,7 +15,7 @@
 
 #if GROUP == 1
 
-INLINE void reduce_chunk(const job_t *job, local total_t *scratch) {
+INLINE void reduce_chunk(const job_t *job, local slot_t *scratch) {
     job->totals[GROUP_ID] = fold_range(job, GROUP_ID * job->chunk, min((GROUP_ID + 1) * job->chunk, job->n));
 }
 
@@ -52,7 +52,7 @@ INLINE void load_share(const job_t *job, ulong tile, total_t *totals) {
     UNROLL for (uint j = 0; j < ITEMS; j++) totals[j] = load_total(job, tile + PLACE(j));
 }
 
-INLINE void reduce_chunk(const job_t *job, local total_t *scratch) {
+INLINE void reduce_chunk(const job_t *job, local slot_t *scratch) {
     const ulong first = GROUP_ID * job->chunk, end = min(first + job->chunk, job->n);
     total_t total = no_total(), unused;
     bool any = false;
@@ -76,14 +76,14 @@ INLINE void reduce_chunk(const job_t *job, local total_t *scratch) {
 
 // In each kernel, the compiler knows whether earlier is null.
 KERNEL NAME(JOB_PARAMETERS) {
-    local total_t scratch[SCAN_SCRATCH];
+    local slot_t scratch[SCAN_SCRATCH];
     earlier = 0;
     OPEN_JOB;
     reduce_chunk(job, scratch);
 }
 
 KERNEL JOIN(NAME, _totals)(JOB_PARAMETERS) {
-    local total_t scratch[SCAN_SCRATCH];
+    local slot_t scratch[SCAN_SCRATCH];
     OPEN_JOB;
     if (earlier) reduce_chunk(job, scratch);
 }

@@ -15,7 +15,7 @@ typedef uint2 total_t;
 typedef struct {
     union {
         uint matches[MATCH_SCRATCH];
-        total_t scratch[SCAN_SCRATCH];
+        slot_t scratch[SCAN_SCRATCH];
         item_t keys[TILE];
         value_t values[PAIRS ? TILE : 1];
     } stage;
@@ -201,7 +201,7 @@ KERNEL algo_sort_scatter(JOB_PARAMETERS) {
 // Each group takes two columns. It replaces their counts with the sums of those above, and stores their totals.
 KERNEL algo_sort_offsets(JOB_PARAMETERS) {
     OPEN_JOB;
-    local total_t scratch[SCAN_SCRATCH];
+    local slot_t scratch[SCAN_SCRATCH];
     const uint spans = (n + span - 1) / span, each = (spans + GROUP - 1) / GROUP;
     const uint first = LOCAL_ID * each, end = min(first + each, spans);
     global total_t *totals = (global total_t *)table + GROUP_ID, *counts = totals + COLUMNS / 2;
