@@ -35,13 +35,17 @@ var gauges = []struct {
 	name, unit string
 	measure    func(*meter) (float64, error)
 }{
+	{"write, default", "GB/s", transferRate(defaultSlice, (*cl.Buffer[byte]).Write)},
 	{"write, plain", "GB/s", transferRate(plainSlice, (*cl.Buffer[byte]).Write)},
 	{"write, staged", "GB/s", transferRate(stagedSlice, (*cl.Buffer[byte]).Write)},
 	{"write, pinned", "GB/s", transferRate(pinnedSlice, (*cl.Buffer[byte]).Write)},
+	{"read, default", "GB/s", transferRate(defaultSlice, (*cl.Buffer[byte]).Read)},
 	{"read, plain", "GB/s", transferRate(plainSlice, (*cl.Buffer[byte]).Read)},
 	{"read, staged", "GB/s", transferRate(stagedSlice, (*cl.Buffer[byte]).Read)},
 	{"read, pinned", "GB/s", transferRate(pinnedSlice, (*cl.Buffer[byte]).Read)},
 	{"device memory", "GB/s", (*meter).memoryRate},
+	{"odd length", "GB/s", (*meter).oddLengthRate},
+	{"16 goroutines", "requests/s", (*meter).requestRate},
 	{"launch to start", "µs", (*meter).launchLatency},
 	{"launch and finish", "µs", (*meter).roundTrip},
 	{"fp32", "GFLOP/s", (*meter).singleRate},

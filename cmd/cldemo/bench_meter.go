@@ -10,9 +10,10 @@ import (
 	"github.com/opencl/opencl/cl"
 )
 
-// A meter measures one device. Staging is a setting of a context, so it has two.
+// A meter measures one device. Staging is a setting of a context, so it has three.
 type meter struct {
 	plain, staged *cl.Context
+	usual         *cl.Context   // with default settings
 	each          time.Duration // to spend on a figure
 	host          []byte        // what a transfer moves
 	memory        int           // the largest buffer for a kernel, in bytes
@@ -28,6 +29,10 @@ func newMeter(opts []cl.Option, each time.Duration, transfer int64) (*meter, err
 	if err != nil {
 		return nil, errors.Join(err, plain.Close())
 	}
+	usual, err := cl.Open(append(opts, cl.WithDevices(plain.Device()))...)
+	if err != nil {
+		return nil, errors.Join(err, staged.Close(), plain.Close())
+	}
 	info := plain.Device().Info()
 	room := min(info.MaxAllocation/2, info.GlobalMemory/8, math.MaxInt/8)
 	memory := 8 * transfer
@@ -35,13 +40,13 @@ func newMeter(opts []cl.Option, each time.Duration, transfer int64) (*meter, err
 		memory = 2 * transfer // it is the host's, and its caches are smaller than that
 	}
 	return &meter{
-		plain: plain, staged: staged, each: each,
+		plain: plain, staged: staged, usual: usual, each: each,
 		host: bytes.Repeat([]byte{1}, int(min(transfer, room))), memory: int(min(memory, room)),
 		programs: map[vectorType]*cl.Program{},
 	}, nil
 }
 
-func (m *meter) close() error { return errors.Join(m.staged.Close(), m.plain.Close()) }
+func (m *meter) close() error { return errors.Join(m.usual.Close(), m.staged.Close(), m.plain.Close()) }
 
 // medianTime repeats work for a while, and returns the nanoseconds that it takes.
 // Runs that are too short for the clock are timed several at once.
@@ -69,6 +74,7 @@ type sliceKind int
 const (
 	plainSlice sliceKind = iota
 	stagedSlice
+	defaultSlice
 	pinnedSlice
 )
 
@@ -78,6 +84,8 @@ func transferRate(kind sliceKind, move func(*cl.Buffer[byte], *cl.Queue, []byte)
 		switch kind {
 		case stagedSlice:
 			c = m.staged
+		case defaultSlice:
+			c = m.usual
 		case pinnedSlice:
 			pinned, err := cl.NewPinned[byte](c, len(host))
 			if err != nil {
@@ -91,6 +99,12 @@ func transferRate(kind sliceKind, move func(*cl.Buffer[byte], *cl.Queue, []byte)
 			return 0, err
 		}
 		defer b.Release()
+		// By default a context pins its staging memory bit by bit, as transfers pay for it.
+		for i := 0; kind == defaultSlice && i < min(64, 1<<30/len(host)); i++ {
+			if err := move(b, c.Queue(), host); err != nil {
+				return 0, err
+			}
+		}
 		took, err := medianTime(m.each, func() error { return move(b, c.Queue(), host) })
 		return float64(len(host)) / took, err
 	}

@@ -17,7 +17,7 @@ var quickBench = []string{"bench", "-time", "1ms", "-mib", "1"}
 
 func TestBenchOnTheRealDevice(t *testing.T) {
 	if testing.Short() {
-		t.Skip("builds seven programs")
+		t.Skip("builds eight programs")
 	}
 	needRealDevice(t)
 	var result benchResult
@@ -46,11 +46,11 @@ func TestBenchGoesOnAfterAFailure(t *testing.T) {
 
 func TestBenchChecksResults(t *testing.T) {
 	fake := cltest.New()
-	for _, name := range []string{"gather", "multiply_add", "idle"} {
+	for _, name := range []string{"gather", "multiply_add", "idle", "increment"} {
 		fake.Kernel(name, func(*cltest.Launch) {})
 	}
 	fakeSort[int32](fake)
-	cldemo(t, fake, quickBench...).expect(t, exitFail, "the keys are not in order", "kernel gather on float gave 0, not 16", "on double gave 0, not 2048")
+	cldemo(t, fake, quickBench...).expect(t, exitFail, "the keys are not in order", "kernel increment gave 0, not 1\n", "kernel gather on float gave 0, not 16", "on double gave 0, not 2048")
 }
 
 func TestBenchUsage(t *testing.T) {
