@@ -192,10 +192,7 @@ func (q *Queue) check(c *Command) error {
 			return clerrors.Invalidf("an event in the wait list belongs to another context")
 		}
 	}
-	for i := range c.Uses {
-		if c.internal {
-			break
-		}
+	for i := 0; i < len(c.Uses) && !c.internal; i++ {
 		if err := c.Uses[i].check(); err != nil {
 			return err
 		}
@@ -224,14 +221,4 @@ func (q *Queue) run(c *Command) error {
 		}
 	}
 	return nil
-}
-
-// Marker returns an event that completes when the given events have or, given
-// none, when all earlier commands have. A barrier also holds later commands back.
-func (q *Queue) Marker(after []*Event, barrier bool) (*Event, error) {
-	c := &Command{Call: "marker", After: after, Op: Nothing, Evented: true, afterAll: len(after) == 0, barrier: barrier}
-	if barrier {
-		c.Call, c.Op = "barrier", OpFunc((*Step).barrier)
-	}
-	return q.Submit(c)
 }

@@ -19,6 +19,12 @@
 //   - Host memory is lent to a command from the call until the command has ended.
 //   - An object is exposed once the user has taken its handle.
 //
+// # Where to start
+//
+// [Queue.Submit] in command.go is the way in. From there a command is sent (send.go),
+// held (held.go, pump.go) or given a turn (turn.go). history.go has what orders it,
+// and failure.go what can stop it. wait.go and timeline.go see it end.
+//
 // # Locks
 //
 // They are taken in this order:

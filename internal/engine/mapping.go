@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/opencl/opencl/api"
@@ -13,8 +14,17 @@ type Mapping struct {
 	RowPitch, SlicePitch int
 	// Mapped is what the driver has returned, if that is not Start.
 	Mapped unsafe.Pointer
-	// UnmapErr is set by the time that the Release which ends the mapping returns.
-	UnmapErr func() error
+
+	unmapErr atomic.Pointer[error]
+}
+
+// UnmapErr returns the error of the unmap, once the mapping's Ref has been released.
+// There is none yet if a wrapped slice still has the memory.
+func (m *Mapping) UnmapErr() error {
+	if err := m.unmapErr.Load(); err != nil {
+		return *err
+	}
+	return nil
 }
 
 // A MapOp makes the driver's call for a mapping, and fills it in.
@@ -36,15 +46,6 @@ func MapBytes(u Use, flags api.MapFlags) MapOp {
 // u says what the host will do with it. A nil op maps no bytes.
 func (q *Queue) Map(r Recipe, u Use, op MapOp) (Ref, *Mapping, error) {
 	c, m, host := q.ctx, new(Mapping), new(hostMemory)
-	unmapErr := make(chan error, 1)
-	m.UnmapErr = func() error {
-		select {
-		case err := <-unmapErr:
-			return err
-		default: // a wrapped slice still has it
-			return nil
-		}
-	}
 	ref, err := c.Create(r, func() (func(), error) {
 		if err := q.id.Retain(); err != nil {
 			return nil, err
@@ -54,7 +55,9 @@ func (q *Queue) Map(r Recipe, u Use, op MapOp) (Ref, *Mapping, error) {
 			return nil, err
 		}
 		unmap := func() {
-			unmapErr <- q.unmap(u, m, host)
+			if err := q.unmap(u, m, host); err != nil {
+				m.unmapErr.Store(&err)
+			}
 			u.Drop()
 			q.id.Drop()
 		}
@@ -82,11 +85,9 @@ func (q *Queue) mapNow(u Use, m *Mapping, op MapOp) (left bool, err error) {
 	cmd := &Command{Call: "map", Bytes: u.size, Uses: []Use{u}, Op: Nothing, toHost: true, accepted: &left}
 	if op != nil {
 		cmd.blocking, cmd.Op = true, OpFunc(func(s *Step) error {
-			var made Mapping
-			err := op(s, &made)
-			if err == nil {
-				made.UnmapErr = m.UnmapErr
-				*m = made
+			err := op(s, m)
+			if err != nil { // there is nothing to unmap
+				m.Start, m.Mapped = nil, nil
 			}
 			return err
 		})
@@ -100,8 +101,6 @@ func (q *Queue) mapNow(u Use, m *Mapping, op MapOp) (left bool, err error) {
 func (q *Queue) unmap(u Use, m *Mapping, host *hostMemory) error {
 	c := q.ctx
 	c.host.mappings.remove(uintptr(m.Start), host)
-	returned := &Event{ctx: c}
-	host.whenReturned(c, func() { returned.Set(nil) })
 	u.access = u.access&Replaces | Alone | Returns
 	mem, start := u.mem, m.Mapped
 	if start == nil {
@@ -116,7 +115,9 @@ func (q *Queue) unmap(u Use, m *Mapping, host *hostMemory) error {
 		}
 		return s.Done(s.Driver.EnqueueUnmapMemObject(s.Queue, mem.Mem, start, s.Wait, s.Event()))
 	})}
-	if !returned.hasEnded() {
+	if host.isLent() {
+		returned := &Event{ctx: c}
+		host.whenReturned(c, func() { returned.Set(nil) })
 		cmd.After = []*Event{returned}
 	}
 	_, err := q.Submit(cmd)

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -159,91 +158,6 @@ func (q *Queue) destroy() error {
 	return cmp.Or(err, q.drv.ReleaseCommandQueue(q.handle))
 }
 
-// Finish waits for the commands that were submitted before it, and returns the
-// first failure that nobody has been told of. The caller has retained the queue.
-func (q *Queue) Finish() error {
-	if q.traced != nil {
-		defer q.traceWait("Finish")()
-	}
-	q.drain()
-	return q.timeline.takeFailure(func(error) bool { return true })
-}
-
-// drain waits for the commands so far, held or sent.
-func (q *Queue) drain() {
-	q.mu.Lock()
-	if q.held == 0 {
-		q.drainLocked()
-		return
-	}
-	q.id.RetainAgain() // as its held commands have
-	q.mu.Unlock()
-	defer q.id.Drop()
-	e, err := q.Submit(&Command{Call: "marker", Op: Nothing, Evented: true, Always: true, afterAll: true, internal: true})
-	if err == nil {
-		_ = e.await(context.Background())
-		if err = e.err; err == nil {
-			_ = point{q, e.seq}.audit() // it reports what it finds
-		}
-	}
-	if err != nil {
-		q.drainSent()
-	}
-}
-
-// drainSent waits for the commands that the driver has, and so never for a user event.
-func (q *Queue) drainSent() {
-	q.mu.Lock()
-	q.drainLocked()
-}
-
-// drainLocked unlocks the queue.
-func (q *Queue) drainLocked() {
-	if q.destroyed {
-		q.mu.Unlock()
-		return
-	}
-	q.users.Add(1)
-	defer q.users.Done()
-	timer := q.startTimer()
-	unreliable := q.device.Quirks.FinishIgnoresFlushed() && q.mayBeRunningLocked()
-	entered := !unreliable && !q.worthSleeping() && q.enterDriver()
-	if !entered {
-		if e, err := q.cover(); err == nil {
-			q.mu.Unlock()
-			if e != nil {
-				_ = e.await(context.Background())
-			}
-			timer.stop(q)
-			q.mu.Lock()
-			// Another's commands would make clFinish wait, and theirs is the next Finish.
-			if entered = q.done.Load() == q.seq && q.raw.Load() == 0 && q.enterDriver(); !entered {
-				seq := q.done.Load()
-				q.mu.Unlock()
-				q.concludeUpTo(seq, nil)
-				_ = point{q, seq}.audit()
-				return
-			}
-			timer = waitTimer{}
-		}
-	}
-	seq := q.seq
-	q.mu.Unlock()
-	err := q.drv.Finish(q.handle)
-	if entered {
-		q.leaveDriver()
-	}
-	timer.stop(q)
-	q.concludeUpTo(seq, err) // first, since an event says more exactly what has failed
-	if err == nil && !q.ctx.faulty.Load() {
-		raise(&q.audited, seq)
-		return
-	}
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.noteFinishLocked(seq, err)
-}
-
 // mayBeRunning reports whether the driver may have commands that have not ended.
 func (q *Queue) mayBeRunning() bool {
 	q.mu.Lock()
@@ -260,52 +174,13 @@ func (q *Queue) mayRunKernel() bool {
 
 func (q *Queue) mayBeRunningLocked() bool { return q.done.Load() < q.seq || q.raw.Load() > 0 }
 
-// number counts a command that the driver has accepted. Like the methods down to
-// flushLocked, it needs mu.
+// number counts a command that the driver has accepted. It needs mu.
 func (q *Queue) number(work uint64) {
 	if q.spins {
 		q.addWork(work)
 	}
 	q.seq++
 	q.load += commandWeight
-}
-
-// cover returns an event for all the commands so far, or nil if they have ended.
-func (q *Queue) cover() (*Event, error) {
-	if !q.mayBeRunningLocked() {
-		return nil, nil
-	}
-	if e := q.timeline.from(q.seq); e != nil && e.afterAll && q.raw.Load() == 0 {
-		return e, nil
-	}
-	return q.mark()
-}
-
-// mark sends a marker of the engine's own.
-func (q *Queue) mark() (*Event, error) {
-	e := q.newEvent("marker")
-	if err := q.enqueueMarker(nil, &e.firstHandle[0]); err != nil {
-		return nil, err
-	}
-	e.handles, e.afterAll, e.vouches = e.firstHandle[:], true, true
-	if q.spins {
-		q.addWork(0)
-	}
-	q.seq++
-	q.push(e)
-	return e, nil
-}
-
-func (q *Queue) enqueueMarker(wait []api.Event, event *api.Event) error {
-	if q.ctx.Version >= 12 {
-		return q.drv.EnqueueMarkerWithWaitList(q.handle, wait, event)
-	}
-	if len(wait) > 0 {
-		if err := q.drv.EnqueueWaitForEvents(q.handle, wait); err != nil {
-			return err
-		}
-	}
-	return q.drv.EnqueueMarker(q.handle, event)
 }
 
 func (q *Queue) flushLocked() error { return q.flushTo(q.seq) }
@@ -325,40 +200,6 @@ func (q *Queue) flushTo(seq uint64) error {
 
 // Flush starts the sent commands. The caller has retained the queue.
 func (q *Queue) Flush() error { return q.drv.Flush(q.handle) }
-
-// event returns a retained event that completes no sooner than the command at p,
-// or nil if that is known to have ended. A command gets an event only when one is
-// asked for, so this may have to send a marker.
-//
-// The caller has locked one queue and, if that is not p's, Context.order.
-func (p point) event(locked *Queue) (*Event, error) {
-	q := p.q
-	if p.ended() {
-		return nil, nil
-	}
-	if q != locked {
-		q.mu.Lock()
-		defer q.mu.Unlock()
-	}
-	e := q.timeline.from(p.seq)
-	if q.outOfOrder && (e == nil || e.seq != p.seq) || e == nil && (p.ended() || q.destroyed) {
-		return nil, nil
-	}
-	var err error
-	if e == nil {
-		if e, err = q.mark(); err != nil {
-			return nil, err
-		}
-	}
-	if !e.retain() {
-		return nil, nil
-	}
-	if err := e.flush(); err != nil { // or another queue might wait for it for ever
-		e.drop()
-		return nil, err
-	}
-	return e, nil
-}
 
 // raise sets a number that only ever grows.
 func raise(n *atomic.Uint64, to uint64) {

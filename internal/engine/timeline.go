@@ -2,15 +2,12 @@ package engine
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"slices"
 	"sort"
 	"sync"
 	"sync/atomic"
 
 	"github.com/opencl/opencl/api"
-	clerrors "github.com/opencl/opencl/errors"
 )
 
 // maxFailures is how many unreported failures a queue keeps. Finish returns only the first.
@@ -256,55 +253,4 @@ func (q *Queue) trim() {
 		raise(&q.done, seq)
 		t.pending[0], t.pending = nil, t.pending[1:]
 	}
-}
-
-// noteFailed records the fault of a command that has failed on the device.
-func (q *Queue) noteFailed(e *Event, err error) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if _, knockedOn := err.(*knockOn); !knockedOn { //nolint:errorlint // only the event's own error counts
-		errors.As(err, &q.repeatable)
-	}
-	switch {
-	case e.vouches:
-		q.noteFaultLocked(q.done.Load()+1, err)
-	case e.doom == nil && (e.writes || !e.toHost):
-		q.noteFaultLocked(e.seq, err)
-	}
-}
-
-// diagnose returns the error of an event that is under suspicion. waitErr is what a
-// wait for it and others has returned.
-func (e *Event) diagnose(waitErr error) error {
-	const failed = clerrors.ExecStatusErrorForEventsInWaitList
-	if errors.Is(waitErr, failed) { // which may be any of them
-		waitErr = e.q.drv.WaitForEvents(e.handles)
-	}
-	if waitErr != nil { // the command may live on, with memory that must stay pinned
-		e.ctx.LogFailure(e.flush())
-		_ = e.poll(context.Background())
-	}
-	e.mu.Lock()
-	waitErr = cmp.Or(e.waitErr, waitErr)
-	e.mu.Unlock()
-	for _, h := range e.handles {
-		switch status, err := e.status(h); {
-		case err != nil:
-			return cmp.Or(waitErr, err)
-		case status < 0:
-			return statusError(e.call, status)
-		}
-	}
-	if errors.Is(waitErr, failed) { // Intel's status does not show it
-		return &clerrors.CallError{Call: e.call, Code: failed}
-	}
-	return waitErr
-}
-
-func statusError(call string, status int32) error {
-	code := clerrors.Code(status)
-	if status == -1 { // PoCL's word for a failure, which as a code means "no device"
-		code = clerrors.ExecStatusErrorForEventsInWaitList
-	}
-	return &clerrors.CallError{Call: call, Code: code}
 }
