@@ -73,20 +73,26 @@ typedef JOIN(ITEM_SCALAR, 16) vector_t;
 // vload16 would do, but PoCL prints a warning about how it returns.
 typedef vector_t __attribute__((aligned(ITEM_SIZE))) unaligned_t;
 
-// add_vectors is emit_range for whole vectors, which no compiler would use by itself.
+// add_vectors is emit_range for whole vectors, which no compiler would use by itself. A
+// lane of sumN has the sum of the N elements that end there, and the last vector's are kept.
 INLINE total_t add_vectors(const job_t *job, ulong first, ulong end, total_t before) {
-    const vector_t zeros = (item_t)-0.0f; // adding this changes nothing, not even a -0
-    vector_t total = zeros;
+    vector_t total = (item_t)-0.0f; // adding this changes nothing, not even a -0
+    vector_t last1 = total, last2 = total, last4 = total, last8 = total;
     for (ulong i = first; i < end; i += 16) {
-        vector_t v = *(global const unaligned_t *)(job->src + i);
-        v += (vector_t)(zeros.s0, v.lo, v.s89ab, v.scde);
-        v += (vector_t)(zeros.s01, v.lo, v.s89ab, v.scd);
-        v += (vector_t)(zeros.s0123, v.lo, v.s89ab);
-        v += (vector_t)(zeros.lo, v.lo);
-        *(global unaligned_t *)(job->dst + i) = before + (total + (EXCLUSIVE ? (vector_t)(zeros.s0, v.lo, v.s89ab, v.scde) : v));
-        total += v.sf;
+        const vector_t sum1 = *(global const unaligned_t *)(job->src + i);
+        const vector_t sum2 = sum1 + (vector_t)(last1.sf, sum1.lo, sum1.s89ab, sum1.scde);
+        const vector_t sum4 = sum2 + (vector_t)(last2.sef, sum2.lo, sum2.s89ab, sum2.scd);
+        const vector_t sum8 = sum4 + (vector_t)(last4.scdef, sum4.lo, sum4.s89ab);
+        const vector_t through = total + (sum8 + (vector_t)(last8.hi, sum8.lo));
+        const vector_t result = EXCLUSIVE ? (vector_t)(total.sf, through.lo, through.s89ab, through.scde) : through;
+        *(global unaligned_t *)(job->dst + i) = before + result;
+        last1 = sum1;
+        last2 = sum2;
+        last4 = sum4;
+        last8 = sum8;
+        total = through;
     }
-    return total.s0;
+    return total.sf;
 }
 #endif
 
