@@ -14,7 +14,7 @@ test: setup
 	go test -count=1 ./...
 
 soak: setup
-	OPENCL_SOAK=full go test -count=1 -timeout 1h -v -run 'TestSoak|TestModel|TestChurn' ./cl
+	OPENCL_SOAK=full go test -count=1 -timeout 1h -v -run 'TestSoak|TestModel|TestChurn|TestWaitsOnBothKindsOfQueue' ./cl
 	OPENCL_SOAK=full go test -count=1 -timeout 1h ./algo
 
 conformance: setup

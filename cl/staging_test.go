@@ -119,6 +119,27 @@ func TestStagedWriteWaitsForAnEarlierRead(t *testing.T) {
 	wantContents(t, q, b, []int32{1})
 }
 
+// So may a small blocking one, among a crowd of others.
+func TestCrowdedWriteWaitsForAnEarlierRead(t *testing.T) {
+	c := open(t, cl.WithDriver(newFake(t, cltest.TwinNVIDIA())))
+	q := c.Queue()
+	var wg sync.WaitGroup
+	for range 8 {
+		a, b := must(cl.NewBuffer[int32](c, 50_000))(t), must(cl.NewBuffer[int32](c, 50_000))(t)
+		wg.Go(func() {
+			relay, got := make([]int32, a.Len()), make([]int32, a.Len())
+			for round := range int32(40) {
+				err := errors.Join(a.FillAt(q, round, 0, 1), errOf(a.ReadAsync(q, relay)), b.Write(q, relay), b.Read(q, got))
+				if err != nil || got[0] != round {
+					t.Errorf("round %d relayed %d, with the error %v", round, got[0], err)
+					return
+				}
+			}
+		})
+	}
+	wg.Wait()
+}
+
 func TestServerStagesWithinItsCap(t *testing.T) {
 	fake := newFake(t, cltest.TwinNVIDIA())
 	c := open(t, cl.WithDriver(fake))

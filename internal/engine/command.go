@@ -58,7 +58,8 @@ type Command struct {
 	unqueued bool           // it is ordered by its memory alone
 	accepted *bool          // if given, is set once the command has been sent or held
 
-	blocking   bool              // its caller waits for it, and its Op can do so in the driver
+	awaited    bool              // its caller waits for it
+	blocking   bool              // and its Op can do so in the driver
 	turn       func(*held) error // it runs on the host, in place of Op
 	background bool              // the turn gets a goroutine of its own
 	raw        bool              // the turn is a user's function, which enqueues commands itself
@@ -203,7 +204,7 @@ func (q *Queue) check(c *Command) error {
 // run submits a command that has one use, and waits for it.
 func (q *Queue) run(c *Command) error {
 	defer q.traceBlocking(c)()
-	if c.Evented = c.turn == nil; c.blocking && q.spins {
+	if c.Evented, c.awaited = c.turn == nil, true; c.blocking && q.spins {
 		q.sleepThroughBacklog()
 	}
 	e, err := q.Submit(c)

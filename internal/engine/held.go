@@ -187,6 +187,7 @@ func (q *Queue) enlist(n *held) {
 	}
 	q.frontier, n.queued = appendHeld(q.frontier, n), true
 	q.held++
+	q.holding.Store(true)
 	q.heldLoad += n.weight()
 }
 

@@ -47,7 +47,7 @@ func (n *held) endRaw(err error) error {
 	_, markerErr := q.issue(&Command{Call: n.Call, Uses: n.Uses, Op: Nothing, Evented: true, afterAll: true}, e)
 	q.blind = q.seq
 	if !q.outOfOrder {
-		q.fence = q.seq
+		q.fence.Store(q.seq)
 	}
 	return cmp.Or(err, markerErr)
 }

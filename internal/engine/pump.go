@@ -114,6 +114,7 @@ func (n *held) leave(err error) {
 		q.heldLoad -= n.weight()
 		if q.held--; q.held == 0 {
 			q.frontier, q.barrier = nil, nil
+			q.holding.Store(false)
 		}
 	}
 	for _, other := range n.behind {

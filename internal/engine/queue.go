@@ -27,6 +27,8 @@ type Queue struct {
 	done    atomic.Uint64 // every command up to here is known to have ended
 	audited atomic.Uint64 // clFinish has had its say on every command up to here
 	due     atomic.Int64  // when the work that is waited for should end, since epoch; see pace
+	fence   atomic.Uint64 // the last command that a staged write must not pass, since it may fill its slice
+	holding atomic.Bool   // held is above 0
 	raw     atomic.Int32  // above 0 while others may enqueue commands that have no number
 
 	// inDriver is the right to wait in the driver, which one goroutine has at a time.
@@ -42,7 +44,6 @@ type Queue struct {
 	seq        uint64
 	blind      uint64        // the last command that has no event
 	lingering  uint64        // a blocking write that had nothing after it when it returned
-	fence      uint64        // the last command that a staged write must not pass
 	repeatable clerrors.Code // of an event that has failed since the last clFinish
 	exposed    bool
 	destroyed  bool

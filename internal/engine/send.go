@@ -123,8 +123,8 @@ func (q *Queue) issue(c *Command, e *Event) (*Event, error) {
 	} else if !c.internal {
 		q.blind = q.seq
 	}
-	if len(c.After) > 0 && !q.outOfOrder || c.barrier || c.toHost && !q.outOfOrder {
-		q.fence = q.seq
+	if c.barrier || !q.outOfOrder && (len(c.After) > 0 || c.toHost && !c.awaited) {
+		q.fence.Store(q.seq)
 	}
 	for i := range c.Uses {
 		switch u, h := &c.Uses[i], c.Uses[i].mem.history; {

@@ -106,16 +106,39 @@ func (q *Queue) transferPageable(t *transfer) (*Event, error) {
 		}
 		return nil, q.run(&t.cmd)
 	case staging.Whole:
-		used, err := stager.CopyWhole(t.Host, t.toDevice(), func(slot staging.Block) error {
-			t.Host = slot
-			t.cmd.lent = nil
-			return q.run(&t.cmd)
-		})
-		if used {
-			return nil, err
+		// A write fills its slot now, so no earlier command may have yet to fill its slice.
+		if t.toDevice() && (q.holding.Load() || q.raw.Load() > 0 || (point{q, q.fence.Load()}).mayRun()) {
+			break
+		}
+		if slot, ok := stager.TakeSlot(t.Host, t.toDevice()); ok {
+			return nil, q.transferThrough(slot, t)
 		}
 	}
 	return q.transferDirectly(t)
+}
+
+// transferThrough runs a small blocking transfer in the queue's own order.
+func (q *Queue) transferThrough(slot staging.Slot, t *transfer) error {
+	t.Host, t.cmd.lent = slot.Packed, nil
+	if !t.toDevice() {
+		defer slot.Free()
+		err := q.run(&t.cmd)
+		if err == nil {
+			slot.Unpack()
+		}
+		return err
+	}
+	t.cmd.Evented = true
+	e, err := q.Submit(&t.cmd)
+	if err != nil {
+		slot.Free()
+		return err
+	}
+	// The caller's memory is free again, so a write that has been sent needs no wait.
+	if e.whenEnded(slot.Free); e.stage.Load() != sent {
+		return e.Wait(context.Background())
+	}
+	return nil
 }
 
 // stage is the turn of a transfer that goes piece by piece through pinned memory.

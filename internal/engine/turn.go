@@ -166,7 +166,7 @@ func (n *held) awaitSent() error {
 	case n.toHost && !q.outOfOrder: // programs count on a read to wait for the whole queue
 		b.add(n.began, q)
 	default:
-		b.add(point{q, q.fence}, q)
+		b.add(point{q, q.fence.Load()}, q)
 		timer = waitTimer{}
 	}
 	for i := range n.Uses {

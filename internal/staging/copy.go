@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 )
 
 // A Mover gives the driver a piece that lies in pinned memory, and waits until it has been moved.
@@ -23,18 +24,35 @@ func (g *grid) through(slot []byte, i int, toDevice bool, move Mover) error {
 	return err
 }
 
-// CopyWhole runs a transfer whose route is Whole. Its move may wait behind kernels,
-// and so may the slots of others. So if none is free, it reports false at once.
-func (s *Stager) CopyWhole(whole Block, toDevice bool, move Mover) (used bool, err error) {
+// A Slot holds all of a transfer whose route is Whole.
+type Slot struct {
+	Packed Block // what the driver is given
+	whole  Block
+	bytes  []byte
+	shelf  *shelf
+}
+
+// TakeSlot returns a slot for a transfer, filled if that goes to the device. The
+// others may be waiting behind kernels, so if none is free it reports false at once.
+func (s *Stager) TakeSlot(whole Block, toDevice bool) (Slot, bool) {
 	select {
-	case slot := <-s.small.free:
-		defer func() { s.small.free <- slot }()
-		g := newGrid(whole, smallSize)
-		return true, g.through(slot, 0, toDevice, move)
+	case bytes := <-s.small.free:
+		slot := Slot{Packed(unsafe.Pointer(&bytes[0]), whole.Size), whole, bytes, &s.small}
+		if toDevice {
+			whole.exchange(slot.Packed, true)
+			slot.whole = Block{} // which is the caller's again
+		}
+		return slot, true
 	default:
-		return false, nil
+		return Slot{}, false
 	}
 }
+
+// Unpack copies what the device has written to the transfer's own memory.
+func (s Slot) Unpack() { s.whole.exchange(s.Packed, false) }
+
+// Free gives the slot back. It does not block.
+func (s Slot) Free() { s.shelf.free <- s.bytes }
 
 // Copy runs a transfer whose route is Pieces, on its share of the cores. move is
 // called from several goroutines, and must wait for nothing but other pieces.

@@ -29,7 +29,7 @@ type Route int
 // The routes.
 const (
 	Direct Route = iota // the driver gets the caller's memory
-	Whole               // through one small slot; see CopyWhole
+	Whole               // through one small slot; see TakeSlot
 	Pieces              // through large slots; see Copy
 )
 
