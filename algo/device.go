@@ -7,6 +7,7 @@ import (
 
 	"github.com/opencl/opencl/api"
 	"github.com/opencl/opencl/cl"
+	"github.com/opencl/opencl/internal/quirk"
 )
 
 // A device is what decides the form and the shape of the kernels.
@@ -14,6 +15,7 @@ type device struct {
 	*cl.Device
 	cpu         bool // it gets the CPU form
 	ptx         bool // the GPU form may use NVIDIA's warp instructions
+	wholeWords  bool // it can compute only with structs of whole 32-bit words
 	units       int
 	maxGroup    int
 	localMemory int // bytes, up to what any GPU gives a group
@@ -66,6 +68,7 @@ func deviceOf(q *cl.Queue, portable bool) (*device, error) {
 			Device:      d,
 			cpu:         !portable && info.Type&(cl.CPU|cl.GPU) == cl.CPU && width != 1,
 			ptx:         !portable && info.NVIDIA != nil && info.NVIDIA.ComputeCapability.AtLeast(7, 0) && info.NVIDIA.WarpSize == teamSize,
+			wholeWords:  quirk.Of(quirk.Identity{Platform: d.Platform().Name()}).GarblesOddStructs(),
 			units:       max(info.ComputeUnits, 1),
 			maxGroup:    info.MaxWorkGroupSize,
 			localMemory: int(min(info.LocalMemory, 48<<10)),

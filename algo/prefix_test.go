@@ -46,10 +46,14 @@ func TestScan(t *testing.T) {
 	inForms(t, "uint16", scanOfIntegers[uint16]())
 	inForms(t, "uint64", scanOfIntegers[uint64](1<<40))
 	inForms(t, "three bytes", func(r *rig) {
-		if r.c.Device().Platform().Name() == "rusticl" {
-			r.Skip("Mesa 22.3 garbles such a struct in any kernel that copies it")
-		}
 		type rgb struct{ R, G, B uint8 }
+		if r.c.Device().Platform().Name() == "rusticl" { // which garbles such a struct
+			b, _ := cl.NewBuffer[rgb](r.c, 1)
+			if err := Scan(r.c.Queue(), b, b, Op("b")); !errors.Is(err, errors.ErrUnsupported) {
+				r.Errorf("got the error %v", err)
+			}
+			return
+		}
 		scans(r, func(n int) []rgb { return noise[rgb](r, n) }, "(T){a.R + b.R, a.G ^ b.G, b.B}", func(a, b rgb) rgb { return rgb{a.R + b.R, a.G ^ b.G, b.B} })
 	})
 	inForms(t, "bulky", func(r *rig) {

@@ -1,6 +1,8 @@
 package algo
 
 import (
+	"errors"
+	"fmt"
 	"math"
 	"reflect"
 	"strconv"
@@ -137,6 +139,9 @@ func typeNumber(t reflect.Type) int64 {
 }
 
 func (c *call) build(r recipe) (*program, error) {
+	if err := r.checkStructs(); err != nil {
+		return nil, err
+	}
 	var options []Option
 	if r.hasUserCode() {
 		options = c.options
@@ -172,6 +177,18 @@ func (c *call) build(r recipe) (*program, error) {
 		p.kernels = append(p.kernels, k)
 	}
 	return p, nil
+}
+
+// checkStructs refuses the types for which the device would give wrong results.
+func (r *recipe) checkStructs() error {
+	for _, t := range []reflect.Type{r.item, r.value} {
+		composite := t != nil && (t.Kind() == reflect.Struct || t.Kind() == reflect.Array)
+		if r.device.wholeWords && r.hasUserCode() && composite && t.Size()%4 != 0 && t.Size() > 2 {
+			return fmt.Errorf("device %q does not support expressions over %v, whose %d bytes are no multiple of 4; add padding: %w",
+				r.device.Name(), t, t.Size(), errors.ErrUnsupported)
+		}
+	}
+	return nil
 }
 
 // shrunkFor returns a smaller device to build for, if the driver cannot run k after

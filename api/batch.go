@@ -111,7 +111,7 @@ func (b *Batch) add(e entryPoint, function uintptr, count int) (*[9]uintptr, *[5
 }
 
 func (b *Batch) grow() {
-	more := max(len(b.steps), 4)
+	more := max(len(b.steps), 16) // more than a launch needs, which keeps neighbours off its cache lines
 	b.steps, b.notes = append(b.steps, make([]loader.Step, more)...), append(b.notes, make([]note, more)...)
 }
 

@@ -190,7 +190,7 @@ func (p *Program) requireFP64() error {
 func (c *Context) sourceOf(p *Program, in input, cfg *buildConfig) (s compile.Source, err error) {
 	var flags []string
 	if c.version.AtLeast(1, 2) {
-		flags = append(flags, "-cl-kernel-arg-info")
+		flags = append(flags, compile.ArgInfoFlag)
 	}
 	if cfg.sizes != nil {
 		if p.sizes, err = cfg.sizes.Resolve(tuningDevice(p.devices), c.logger); err != nil {

@@ -14,6 +14,7 @@ import (
 type plan struct {
 	on     *kernelLimits
 	items  int
+	work   uint64 // its part of Command.Work
 	count  int
 	pieces [2]shape
 }
@@ -40,7 +41,7 @@ func (k *kernel) makePlan(d *Device, s *shape) (poor int, err error) {
 		return 0, invalidf("kernel %s: %w", k.signature.Name, err)
 	}
 	p := plan{on: on, items: whole.items(), pieces: [2]shape{whole}}
-	p.count = min(p.items, 1)
+	p.count, p.work = min(p.items, 1), uint64(bits.Len(uint(p.items)))
 	if whole.localDims == 0 && p.items > 1 {
 		switch {
 		case !k.facts.IgnoresGroups || !k.ctx.version.AtLeast(1, 1): // which brought offsets

@@ -3,7 +3,6 @@ package cl
 import (
 	"errors"
 	"fmt"
-	"math/bits"
 	"runtime"
 	"slices"
 	"unsafe"
@@ -18,13 +17,14 @@ import (
 //   - for a pointer to global or constant memory, a [Buffer] or [SVM] of the same
 //     number type (a Buffer[byte] serves any pointer), or [Null];
 //   - for a pointer to local memory, a [Local];
-//   - for a number, a vector or a struct, a value of the matching Go type. An int,
-//     uint or float64 is converted to the declared type, if its value fits;
+//   - for a number, a vector or a struct, a value of a Go type with the same layout.
+//     A narrower number is widened. An int, uint or float64 is converted to the
+//     declared type, if its value fits;
 //   - an [Image], a [Sampler] or a [Pipe].
 //
 // A launch sets only the arguments that have changed. Unless it has to be ordered
-// by an event, as on an out-of-order queue, it allocates nothing. It waits only if
-// the queue is thousands of commands ahead of the device.
+// by an event, as on an out-of-order queue, it allocates nothing. The queue makes one
+// event for every 4,096 commands, and waits if it is several of those ahead of the device.
 func (q *Queue) Launch(k *Kernel, r NDRange, args ...any) error {
 	return noEvent(q.launch(k, &r, args, false))
 }
@@ -48,7 +48,7 @@ func (q *Queue) launch(user *Kernel, r *NDRange, args []any, evented bool) (*Eve
 		k.mu.Unlock()
 		return nil, q.locate(err)
 	}
-	k.command.Evented, k.command.Work = evented, k.work+uint64(bits.Len(uint(k.plan.items)))
+	k.command.Evented, k.command.Work = evented, k.work+k.plan.work
 	e, err := q.inner.Submit(&k.command) // which unlocks the kernel
 	runtime.KeepAlive(user)
 	runtime.KeepAlive(args)

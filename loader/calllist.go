@@ -8,7 +8,7 @@ type Step struct {
 	Count    int
 	Status   int32 // set by CallList
 
-	listArgs [2]uintptr //nolint:unused // where assembly runs the list, room for its arguments
+	listArgs [2]uintptr // where assembly runs the list, room for its arguments
 }
 
 // CallList makes the calls in order until one fails, and returns how many

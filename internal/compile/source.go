@@ -22,6 +22,9 @@ type Source struct {
 	Cache    *Cache                   // nil for none
 }
 
+// ArgInfoFlag makes a driver keep the kernels' signatures.
+const ArgInfoFlag = "-cl-kernel-arg-info"
+
 // Environment returns the options that drivers may add to a build by themselves.
 func Environment() string {
 	var options []string
@@ -68,6 +71,11 @@ func FromSource(t Target, s Source) (*Program, error) {
 			p.spellOutOpaque()
 			err = p.compile("")
 		}
+	}
+	if blames(err, quirk.ArgInfoRefusal) { // then signatures are read from the source, as on OpenCL 1.1
+		p.flags = strings.TrimSpace(strings.Replace(" "+p.flags, " "+ArgInfoFlag, "", 1))
+		p.target.ArgInfo, p.entry, guesses = false, nil, nil
+		err = p.compile("")
 	}
 	if err != nil {
 		return nil, err

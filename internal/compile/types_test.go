@@ -25,7 +25,7 @@ typedef enum { OFF, ON } mode;
 typedef struct { mode m; float x; } moded;
 typedef global const mixed *pointer;
 typedef float quad __attribute__((ext_vector_type(4)));
-typedef float é$;
+typedef float a$;
 struct opaque;
 typedef struct hidden hidden;
 
@@ -107,7 +107,7 @@ var parameters = []struct {
 	{"moded p", "", []any{swapped{}}, []any{mixed{}}},
 	{"pointer p", "global const", []any{buffer[mixed]{}}, []any{buffer[swapped]{}}},
 	{"quad p", "", []any{cl.Vec4[float32]{}}, []any{cl.Vec4[int32]{}}},
-	{"global é$* p", "", []any{buffer[float32]{}}, []any{buffer[int32]{}}},
+	{"global a$* p", "", []any{buffer[float32]{}}, []any{buffer[int32]{}}},
 	{"global struct opaque* p", "", []any{buffer[int32]{}, cl.Null{}}, []any{int64(0)}},
 	{"global hidden* p", "", []any{buffer[mixed]{}}, []any{int64(0)}},
 	{"chosen p", "", []any{1.5, float32(1), uint8(1)}, []any{int32(3)}},
@@ -178,6 +178,17 @@ func TestEveryFormOfParameter(t *testing.T) {
 		t.Errorf("%v came back from JSON as %v", signatures, back)
 	}
 	wantError(t, json.Unmarshal([]byte(`{"kind": "number"}`), new(cl.Param)), cl.ErrInvalid, `"number"`)
+}
+
+func TestNamesBeyondASCII(t *testing.T) {
+	c := testcl.Open(t)
+	k := must(c.BuildKernel("typedef float é; kernel void k(global é *größe) { *größe = 2; }", "k"))(t)
+	q, b, got := c.Queue(), must(cl.NewBuffer[float32](c, 1))(t), []float32{0}
+	check(t, q.Launch(k, cl.Range(1), b))
+	if check(t, b.Read(q, got)); got[0] != 2 {
+		t.Errorf("the kernel wrote %v", got[0])
+	}
+	wantError(t, q.Launch(k, cl.Range(1), must(cl.NewBuffer[int32](c, 1))(t)), cl.ErrInvalid, "é")
 }
 
 func TestProbesPrintNothing(t *testing.T) {

@@ -61,7 +61,7 @@ type Ref struct {
 func (o *Object) handOut() Ref {
 	keep := o.spare
 	o.spare = nil
-	if keep == nil {
+	if keep == nil && o.anchor.Load() == nil {
 		keep = o.watch()
 	}
 	return Ref{ID{o, o.state.Add(nextGeneration+1) >> countBits}, keep}

@@ -52,3 +52,12 @@ func (d Driver) PassesOptionsUnchecked() bool { return d.family == rusticl || d.
 // LinksLate reports that a call of an undefined function builds, and fails in
 // clCreateKernel. Seen on Oclgrind 21.10.
 func (d Driver) LinksLate() bool { return d.family == oclgrind }
+
+// ArgInfoRefusal is in the log of a build that has failed only for being asked to
+// keep its parameters' names and types. NVIDIA's 580 writes those into its assembly,
+// whose assembler takes nothing but ASCII.
+const ArgInfoRefusal = "Unexpected non-ASCII character"
+
+// GarblesOddStructs reports that a kernel which computes with a struct whose size is over 2
+// and no multiple of 4 bytes gets wrong values. Seen on rusticl 22.3, in plain copies too.
+func (d Driver) GarblesOddStructs() bool { return d.family == rusticl }

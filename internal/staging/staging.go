@@ -114,13 +114,13 @@ func (s *Stager) Depart() { s.callers.Add(-1) }
 
 // Route chooses the way for a transfer of size bytes, and pins what that has earned.
 //
-// A transfer that is left to the driver earns a tenth of its time, so staging never
+// A transfer that is left to the driver earns a twelfth of its time, so staging never
 // costs a program much more than that. A staged one earns a part of what it saves.
 func (s *Stager) Route(size int, async bool) Route {
 	crowded, worth := !async && s.crowd.Load() > 0, int64(size)+callPrice
 	if crowded && size <= smallSize {
 		if len(s.small.free) == 0 {
-			s.grow(&s.small, maxSmallUnits, worth/10, 0)
+			s.grow(&s.small, maxSmallUnits, worth/12, 0)
 		}
 		if s.small.units.Load() > 0 {
 			return Whole
@@ -144,10 +144,10 @@ func (s *Stager) Route(size int, async bool) Route {
 	switch advance, have := int64(size)/2, s.large.units.Load(); {
 	case have >= minCores:
 		s.grow(&s.large, limit, worth/4, advance/2)
-	case s.credit.Load()+worth/10+advance >= int64(minCores-have)*unitPrice:
-		s.grow(&s.large, limit, worth/10, advance)
+	case s.credit.Load()+worth/12+advance >= int64(minCores-have)*unitPrice:
+		s.grow(&s.large, limit, worth/12, advance)
 	default:
-		s.grow(&s.large, limit, worth/10, 0)
+		s.grow(&s.large, limit, worth/12, 0)
 	}
 	return s.routeWith(minCores)
 }

@@ -77,7 +77,7 @@ func TestPinningIsEarnedAndCapped(t *testing.T) {
 	s, pinned := newStager(Auto)
 	const size = 16 << 20
 	for direct := 1; s.Route(size, false) == Direct; direct++ {
-		if spent := pinned.Load() / unitSize * unitPrice; spent > int64(direct)*(size+callPrice)/10 || direct > 40 {
+		if spent := pinned.Load() / unitSize * unitPrice; spent > int64(direct)*(size+callPrice)/12 || direct > 40 {
 			t.Fatalf("after %d transfers by the driver, %d bytes are pinned", direct, pinned.Load())
 		}
 	}

@@ -8,7 +8,7 @@ static struct sigaction previous;
 static char *page;
 
 static void fault(int sig, siginfo_t *info, void *context) {
-	if (info->si_addr == page) mprotect(page, 1, PROT_READ | PROT_WRITE);
+	if (page && info->si_addr == page) mprotect(page, 1, PROT_READ | PROT_WRITE);
 	else previous.sa_sigaction(sig, info, context);
 }
 
