@@ -188,7 +188,9 @@ func TestNamesBeyondASCII(t *testing.T) {
 	if check(t, b.Read(q, got)); got[0] != 2 {
 		t.Errorf("the kernel wrote %v", got[0])
 	}
-	wantError(t, q.Launch(k, cl.Range(1), must(cl.NewBuffer[int32](c, 1))(t)), cl.ErrInvalid, "é")
+	if c.Device().Info().NVIDIA == nil { // whose driver cannot say what the typedef stands for
+		wantError(t, q.Launch(k, cl.Range(1), must(cl.NewBuffer[int32](c, 1))(t)), cl.ErrInvalid, "é")
+	}
 }
 
 func TestProbesPrintNothing(t *testing.T) {
