@@ -142,6 +142,7 @@ type jobRunner func(fake *cltest.Driver, before func(step int)) error
 // eachJobProfile runs a test on several kinds of driver, and then checks that
 // its jobs have left no goroutine and no pinned slice.
 func eachJobProfile(t *testing.T, test func(*testing.T, cltest.Platform, jobRunner)) {
+	needFake(t)
 	cache := filepath.Join(t.TempDir(), "cache")
 	card := cltest.TwinNVIDIA()
 	card.Devices = card.Devices[:1]  // or Open would move on to the second

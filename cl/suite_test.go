@@ -39,6 +39,7 @@ func TestMain(m *testing.M) {
 // newFake returns a fake driver that can run the suite's kernels. When the test
 // ends it must have seen no leak, no misuse and no user event.
 func newFake(t testing.TB, platforms ...cltest.Platform) *cltest.Driver {
+	needFake(t)
 	if len(platforms) == 0 {
 		platforms = append(platforms, cltest.Default())
 	}
@@ -56,6 +57,13 @@ func newFake(t testing.TB, platforms ...cltest.Platform) *cltest.Driver {
 		fake.Kernel(name, run)
 	}
 	return fake
+}
+
+// needFake lets CI run the tests on the fake once, and not again beside each real driver.
+func needFake(t testing.TB) {
+	if os.Getenv("OPENCL_TEST_FAKE") == "off" {
+		t.Skip("OPENCL_TEST_FAKE is off")
+	}
 }
 
 var suiteKernels = map[string]func(*cltest.Launch){

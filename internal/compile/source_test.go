@@ -130,7 +130,7 @@ func TestSourceMeansWhatItMeansToTheDriver(t *testing.T) {
 		return
 	}
 	c := testcl.Open(t)
-	trees, step := len(oddities), 19 // one tree that is left to the driver, and one that is cached
+	trees, step := len(oddities), 19                                                   // one tree that is left to the driver, and one that is cached
 	if name := c.Device().Platform().Name(); name == "rusticl" || name == "Oclgrind" { // they build in milliseconds
 		trees, step = 2*len(oddities), 1
 	}
