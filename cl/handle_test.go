@@ -4,7 +4,6 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/opencl/opencl/api"
 	"github.com/opencl/opencl/cl"
 )
 
@@ -54,16 +53,18 @@ func TestHandleOutlivesItsDroppedBuffer(t *testing.T) {
 
 func TestFinishWaitsForRawCommands(t *testing.T) {
 	eachDriver(t, func(t *testing.T, c *cl.Context) {
-		const size = 8 << 20
-		a, b := must(cl.NewBuffer[byte](c, size))(t).Handle(), must(cl.NewBuffer[byte](c, size))(t).Handle()
+		const n = 2 << 20
+		want, got := ramp[int32](1, n), must(cl.NewPinned[int32](c, n))(t).Data()
+		mem := must(cl.Upload(c.Queue(), want))(t).Handle()
+		check(t, c.Queue().Finish())
 		for _, q := range someQueues(t, c) {
 			queue := q.Handle()
 			for range 2 { // the second time, the library has seen nothing since its last Finish
-				var e api.Event
-				check(t, c.Driver().EnqueueCopyBuffer(queue, a, b, 0, 0, size, nil, &e))
+				clear(got)
+				check(t, rawRead(c, queue, mem, got))
 				check(t, c.Driver().Flush(queue))
 				check(t, q.Finish())
-				wantComplete(t, c, e)
+				wantSlice(t, got[n-1:], want[n-1:]) // a read that is under way gets here last
 			}
 		}
 	})

@@ -157,31 +157,23 @@ func TestNativeMistakes(t *testing.T) {
 
 func TestNativeEventCoversAllThatWasEnqueued(t *testing.T) {
 	eachDriver(t, func(t *testing.T, c *cl.Context) {
+		const n = 1 << 18
+		want := ramp[int32](1, n)
 		for _, q := range someQueues(t, c) {
-			a, b := must(cl.NewBuffer[byte](c, 1<<20))(t), must(cl.NewBuffer[byte](c, 1<<20))(t)
-			var raw [2]api.Event
-			e := must(q.Native(cl.Uses{Reads: []cl.Memory{a}, Writes: []cl.Memory{b}}, func(n *cl.Native) error {
-				return errors.Join(
-					c.Driver().EnqueueCopyBuffer(n.Queue(), n.Mem(a), n.Mem(b), 0, 0, 1<<19, nil, &raw[0]),
-					c.Driver().EnqueueCopyBuffer(n.Queue(), n.Mem(a), n.Mem(b), 0, 1<<19, 1<<19, nil, &raw[1]))
+			b := must(cl.Upload(q, want))(t)
+			got := [2][]int32{must(cl.NewPinned[int32](c, n))(t).Data(), must(cl.NewPinned[int32](c, n))(t).Data()}
+			e := must(q.Native(cl.Uses{Reads: []cl.Memory{b}}, func(n *cl.Native) error {
+				return errors.Join(rawRead(c, n.Queue(), n.Mem(b), got[0]), rawRead(c, n.Queue(), n.Mem(b), got[1]))
 			}))(t)
 			check(t, e.Wait(t.Context()))
-			for _, event := range raw {
-				wantComplete(t, c, event)
-			}
+			wantSlice(t, got[1], want)
+			wantSlice(t, got[0], want)
 		}
 	})
 }
 
-// wantComplete checks a driver's event, and releases it.
-func wantComplete(t *testing.T, c *cl.Context, e api.Event) {
-	t.Helper()
-	status := must(api.Info[int32](func(out []byte) (int, error) {
-		return c.Driver().GetEventInfo(e, api.EventCommandExecutionStatus, out)
-	}))(t)
-	if status != int32(api.Complete) {
-		t.Errorf("the raw command has the status %d", status)
-	}
-	check(t, c.Driver().WaitForEvents([]api.Event{e}))
-	check(t, c.Driver().ReleaseEvent(e))
+// rawRead starts a read through handles. Only its data shows when a raw command has
+// ended: on rusticl 22.3 the status of an event lags unless somebody waits for it.
+func rawRead(c *cl.Context, queue api.CommandQueue, from api.Mem, to []int32) error {
+	return c.Driver().EnqueueReadBuffer(queue, from, false, 0, 4*len(to), unsafe.Pointer(&to[0]), nil, nil)
 }
