@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/opencl/opencl/api"
@@ -251,29 +252,34 @@ func TestEventLendsItsHandle(t *testing.T) {
 }
 
 // On NVIDIA's profile a wait polls a marker, until the same work has been quick many times.
+// The bubble's clock stands still unless a kernel sleeps, however busy the machine is.
 func TestQuickWaitsAreLeftToTheDriver(t *testing.T) {
-	fake := newFake(t, cltest.TwinNVIDIA())
-	c := open(t, cl.WithDriver(fake))
-	q, add, b := c.Queue(), suiteKernel(t, c, "add"), must(cl.NewBuffer[int32](c, 1))(t)
-	polls := func() bool {
-		before := fake.Count("clEnqueueMarkerWithWaitList")
-		check(t, q.Launch(add, cl.Range(1), b, 1))
-		check(t, q.Finish())
-		return fake.Count("clEnqueueMarkerWithWaitList") > before
-	}
-	if !polls() {
-		t.Error("unknown work was left to a driver that spins")
-	}
-	if testing.Short() {
-		return // nothing is quick under emulation
-	}
-	for deadline := time.Now().Add(30 * time.Second); polls(); {
-		if time.Now().After(deadline) {
-			t.Fatal("quick work is never left to the driver")
+	synctest.Test(t, func(t *testing.T) {
+		fake := newFake(t, cltest.TwinNVIDIA())
+		c := open(t, cl.WithDriver(fake))
+		program := must(c.Build(suiteSource))(t)
+		q, add, b := c.Queue(), must(program.Kernel("add"))(t), must(cl.NewBuffer[int32](c, 1))(t)
+		defer program.Release() // or the collector might, from outside the bubble
+		defer add.Release()
+		defer b.Release()
+		polls := func(takes time.Duration) bool {
+			fake.Kernel("add", func(*cltest.Launch) { time.Sleep(takes) })
+			before := fake.Count("clEnqueueMarkerWithWaitList")
+			check(t, q.Launch(add, cl.Range(1), b, 1))
+			check(t, q.Finish())
+			return fake.Count("clEnqueueMarkerWithWaitList") > before
 		}
-	}
-	fake.Kernel("add", func(*cltest.Launch) { time.Sleep(2 * time.Millisecond) })
-	if polls(); !polls() {
-		t.Error("work that has become slow is still left to the driver")
-	}
+		if !polls(0) {
+			t.Error("unknown work was left to a driver that spins")
+		}
+		for range 20 {
+			polls(0)
+		}
+		if polls(0) {
+			t.Fatal("quick work is not left to the driver")
+		}
+		if polls(time.Second); !polls(0) {
+			t.Error("work that has become slow is still left to the driver")
+		}
+	})
 }

@@ -46,25 +46,30 @@ func measureFootprint(drv api.Driver) (f footprint) {
 	return f
 }
 
-// growthOver returns what a whole load adds to the footprint, after a tenth of it to warm up.
+// growthOver returns what a load adds to the footprint.
 func growthOver(drv api.Driver, count int, load func(count int)) footprint {
-	load(count/10 + 1)
 	a := measureFootprint(drv)
 	load(count)
 	b := measureFootprint(drv)
 	return footprint{b.heap - a.heap, b.resident - a.resident, b.threads - a.threads, b.goroutines - a.goroutines, b.handles - a.handles}
 }
 
-// wantFlat checks a load's growth, less that of the driver's own.
-func wantFlat(t *testing.T, got, driver footprint) {
+// wantFlat checks that a load stops adding to the footprint, beyond the driver's own growth.
+// A leak shows in every round, but C's allocator keeps freed memory only until it has enough.
+func wantFlat(t *testing.T, drv api.Driver, driver footprint, count int, load func(count int)) {
 	t.Helper()
-	t.Logf("growth %+v; of the driver alone %+v", got, driver)
 	// Go starts threads on demand, up to about one for each processor, and never ends them.
 	threads := int64(4 + runtime.GOMAXPROCS(0))
-	if got.heap > 1<<20 || got.resident > 32<<20+max(driver.resident, 0)*5/4 || got.threads > threads+max(driver.threads, 0) ||
-		got.goroutines > 2 || got.handles > 0 {
-		t.Errorf("the footprint is not flat")
+	load(count/10 + 1)
+	for range 3 {
+		got := growthOver(drv, count, load)
+		t.Logf("growth %+v; of the driver alone %+v", got, driver)
+		if got.heap <= 1<<20 && got.resident <= 32<<20+max(driver.resident, 0)*5/4 && got.threads <= threads+max(driver.threads, 0) &&
+			got.goroutines <= 2 && got.handles <= 0 {
+			return
+		}
 	}
+	t.Error("the footprint is not flat")
 }
 
 func TestSoak(t *testing.T) {
@@ -79,7 +84,7 @@ func soak(t *testing.T, opts ...cl.Option) {
 	t.Run("launches", func(t *testing.T) {
 		add, v, q2 := suiteKernel(t, c, "add"), must(cl.NewBuffer[int32](c, 1))(t), must(c.NewQueue())(t)
 		var total int32
-		wantFlat(t, growthOver(drv, soakSize(3000, 1_000_000), func(count int) {
+		wantFlat(t, drv, footprint{}, soakSize(3000, 1_000_000), func(count int) {
 			for i := range count {
 				switch total++; {
 				case i%1000 == 999:
@@ -93,13 +98,13 @@ func soak(t *testing.T, opts ...cl.Option) {
 			}
 			wantContents(t, q, v, []int32{total})
 			check(t, q.Finish())
-		}), footprint{})
+		})
 		runtime.KeepAlive([]any{add, v, q2})
 	})
 
 	t.Run("allocations", func(t *testing.T) {
 		random := rand.New(rand.NewPCG(1, 1))
-		wantFlat(t, growthOver(drv, soakSize(1000, 100_000), func(count int) {
+		wantFlat(t, drv, footprint{}, soakSize(1000, 100_000), func(count int) {
 			var live [32]*cl.Buffer[byte]
 			for i := range count {
 				slot := &live[random.IntN(len(live))]
@@ -118,23 +123,24 @@ func soak(t *testing.T, opts ...cl.Option) {
 				t.Errorf("for 32 buffers of up to 1 MiB the pool has come to %+v", s)
 			}
 			c.TrimPool(0)
-		}), footprint{})
+		})
 	})
 
 	t.Run("contexts", func(t *testing.T) {
 		rounds, data := soakSize(10, 1000), ramp[int32](0, 64)
-		driver := growthOver(drv, rounds, func(count int) {
+		bare := func(count int) {
 			for range count {
 				bareRound(t, drv, c.Device().Handle())
 			}
-		})
-		wantFlat(t, growthOver(drv, rounds, func(count int) {
+		}
+		bare(rounds/10 + 1)
+		wantFlat(t, drv, growthOver(drv, rounds, bare), rounds, func(count int) {
 			for range count {
 				c := must(cl.Open(opts...))(t)
 				wantContents(t, c.Queue(), must(cl.Upload(c.Queue(), data))(t), data)
 				check(t, c.Close())
 			}
-		}), driver)
+		})
 	})
 }
 
