@@ -69,12 +69,6 @@ func (b *Batch) EnqueueNDRangeKernel(commandQueue CommandQueue, kernel Kernel, w
 	a[6], a[7], a[8] = uintptr(len(eventWaitList)), uintptr(p[3]), uintptr(p[4])
 }
 
-// Flush adds a call of clFlush.
-func (b *Batch) Flush(commandQueue CommandQueue) {
-	a, _ := b.add(clFlush, b.function(clFlush), 1)
-	a[0] = uintptr(commandQueue)
-}
-
 // ReleaseEvent adds a call of clReleaseEvent.
 func (b *Batch) ReleaseEvent(event Event) {
 	a, _ := b.add(clReleaseEvent, b.function(clReleaseEvent), 1)
@@ -162,8 +156,6 @@ func (b *Batch) runMethods() (int, error) {
 				value = unsafe.Slice((*byte)(p[0]), 8)
 			}
 			_, err = b.driver.GetEventProfilingInfo(Event(a[0]), ProfilingInfo(a[1]), value)
-		case clFlush:
-			err = b.driver.Flush(CommandQueue(a[0]))
 		case clReleaseEvent:
 			err = b.driver.ReleaseEvent(Event(a[0]))
 		}

@@ -42,8 +42,7 @@ func TestABatchLaunches(t *testing.T) {
 		b.SetKernelArg(k, 0, size, unsafe.Pointer(&m))
 		b.EnqueueNDRangeKernel(r.queue, k, 1, &[3]int{1}, &[3]int{2}, &[3]int{2}, nil, &events[0])
 		b.EnqueueNDRangeKernel(r.queue, k, 1, nil, &[3]int{2}, nil, events[:1], &events[1])
-		b.Flush(r.queue)
-		if done, err := b.Run(); done != 4 || err != nil || b.Len() != 0 {
+		if done, err := b.Run(); done != 3 || err != nil || b.Len() != 0 {
 			t.Fatalf("%T: %d calls succeeded, %d are left: %v", d, done, b.Len(), err)
 		}
 		check(t, r.WaitForEvents(events))
@@ -66,16 +65,20 @@ func TestABatchLaunches(t *testing.T) {
 
 func TestABatchGrowsAndAllocatesNothing(t *testing.T) {
 	r := newRig(t)
-	b := NewBatch(r.Driver)
+	program := r.program(t)
+	check(t, r.BuildProgram(program, nil, "-DFACTOR=3", nil))
+	k := must(r.CreateKernel(program, "scale"))(t)
+	defer func() { check(t, r.ReleaseKernel(k)) }()
+	b, m := NewBatch(r.Driver), r.buffer(t, []int32{1})
 	run := func() {
 		for range 100 {
-			b.Flush(r.queue)
+			b.SetKernelArg(k, 0, int(unsafe.Sizeof(m)), unsafe.Pointer(&m))
 		}
 		if done, err := b.Run(); done != 100 || err != nil {
 			t.Fatal(done, err)
 		}
 	}
-	b.Flush(0)
+	b.ReleaseEvent(0)
 	b.Reset()
 	if n := testing.AllocsPerRun(50, run); n != 0 {
 		t.Errorf("a Batch allocates %v times", n)
@@ -86,7 +89,7 @@ func TestABatchStopsAtACallThatThePlatformLacks(t *testing.T) {
 	r := newRecorder(t, description{name: "Old", version: "1.1"})
 	quiet = true
 	b := NewBatch(r.Driver)
-	b.Flush(1)
+	b.ReleaseEvent(1)
 	b.SetKernelArgSVMPointer(1, 0, nil)
 	done, err := b.Run()
 	if wantError(t, err, errors.ErrUnsupported, "clSetKernelArgSVMPointer"); done != 1 {

@@ -82,15 +82,15 @@ func (logger) EnqueueNDRangeKernel(_ api.CommandQueue, _ api.Kernel, _ uint32, _
 }
 
 func ExampleBatch() {
-	const queue, kernel = 1, 2
+	const queue, kernel, event = 1, 2, 3
 	factor := float32(2)
 	b := api.NewBatch(logger{})
 	b.SetKernelArg(kernel, 0, 4, unsafe.Pointer(&factor))
 	b.EnqueueNDRangeKernel(queue, kernel, 1, nil, &[3]int{1024}, nil, nil, nil)
-	b.Flush(queue)
+	b.ReleaseEvent(event)
 	fmt.Println(b.Run())
 	// Output:
 	// argument 0 has 4 bytes
 	// launch of 1024 work-items
-	// 2 clFlush: unsupported operation: the driver does not implement it
+	// 2 clReleaseEvent: unsupported operation: the driver does not implement it
 }

@@ -89,7 +89,7 @@ func (q *Queue) Submit(c *Command) (*Event, error) {
 
 // isPlain reports the common case, in which the queue's own order is all that a command needs.
 func (q *Queue) isPlain(c *Command) bool {
-	if q.held > 0 || q.outOfOrder || c.blocking || c.turn != nil || !q.id.Live() || q.ctx.faulty.Load() {
+	if q.held.Load() > 0 || q.outOfOrder || c.blocking || c.turn != nil || !q.id.Live() || q.ctx.faulty.Load() {
 		return false
 	}
 	for _, e := range c.After {
@@ -140,7 +140,7 @@ func (q *Queue) schedule(c *Command) (*Event, error) {
 }
 
 func (q *Queue) needsOrder(c *Command) bool {
-	if q.held > 0 || c.turn != nil || c.blocking || slices.ContainsFunc(c.After, (*Event).isUnsent) {
+	if q.held.Load() > 0 || c.turn != nil || c.blocking || slices.ContainsFunc(c.After, (*Event).isUnsent) {
 		return true
 	}
 	for i := range c.Uses {

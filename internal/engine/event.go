@@ -239,16 +239,13 @@ func (e *Event) Call() string { return e.call }
 // readProfile asks the driver for the times. It needs timeline.reaping.
 func (e *Event) readProfile() *Profile {
 	t, first := &e.q.timeline, e.handles[0]
-	if t.queries == nil {
-		t.queries, t.counters = api.NewBatch(e.q.drv), new([4]uint64)
-	}
-	t.queries.GetEventProfilingInfo(first, api.ProfilingCommandQueued, &t.counters[0])
+	t.batch.GetEventProfilingInfo(first, api.ProfilingCommandQueued, &t.counters[0])
 	if e.q.profiling { // the profiler has no use for it
-		t.queries.GetEventProfilingInfo(first, api.ProfilingCommandSubmit, &t.counters[1])
+		t.batch.GetEventProfilingInfo(first, api.ProfilingCommandSubmit, &t.counters[1])
 	}
-	t.queries.GetEventProfilingInfo(first, api.ProfilingCommandStart, &t.counters[2])
-	t.queries.GetEventProfilingInfo(e.handle(), api.ProfilingCommandEnd, &t.counters[3])
-	if _, err := t.queries.Run(); err != nil {
+	t.batch.GetEventProfilingInfo(first, api.ProfilingCommandStart, &t.counters[2])
+	t.batch.GetEventProfilingInfo(e.handle(), api.ProfilingCommandEnd, &t.counters[3])
+	if _, err := t.batch.Run(); err != nil {
 		return nil
 	}
 	at := func(i int) time.Duration { return time.Duration(e.q.device.Quirks.Nanoseconds(t.counters[i])) }

@@ -15,7 +15,7 @@ func (q *Queue) Finish() error {
 // drain waits for the commands so far, held or sent.
 func (q *Queue) drain() {
 	q.mu.Lock()
-	if q.held == 0 {
+	if q.held.Load() == 0 {
 		q.drainAndUnlock()
 		return
 	}

@@ -186,8 +186,7 @@ func (q *Queue) enlist(n *held) {
 		q.frontier = q.frontier[:0]
 	}
 	q.frontier, n.queued = appendHeld(q.frontier, n), true
-	q.held++
-	q.holding.Store(true)
+	q.held.Add(1)
 	q.heldLoad += n.weight()
 }
 

@@ -31,10 +31,7 @@ func (q *Queue) mark() (*Event, error) {
 		return nil, err
 	}
 	e.handles, e.afterAll, e.vouches = e.firstHandle[:], true, true
-	if q.spins {
-		q.addWork(0)
-	}
-	q.seq++
+	q.number(0)
 	q.push(e)
 	return e, nil
 }

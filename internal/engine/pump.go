@@ -112,9 +112,8 @@ func (n *held) leave(err error) {
 	}
 	if n.queued {
 		q.heldLoad -= n.weight()
-		if q.held--; q.held == 0 {
+		if q.held.Add(-1) == 0 {
 			q.frontier, q.barrier = nil, nil
-			q.holding.Store(false)
 		}
 	}
 	for _, other := range n.behind {

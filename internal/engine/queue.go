@@ -28,7 +28,6 @@ type Queue struct {
 	audited atomic.Uint64 // clFinish has had its say on every command up to here
 	due     atomic.Int64  // when the work that is waited for should end, since epoch; see pace
 	fence   atomic.Uint64 // the last command that a staged write must not pass, since it may fill its slice
-	holding atomic.Bool   // held is above 0
 	raw     atomic.Int32  // above 0 while others may enqueue commands that have no number
 
 	// inDriver is the right to wait in the driver, which one goroutine has at a time.
@@ -53,7 +52,7 @@ type Queue struct {
 	pace
 
 	// Changing these needs Context.order as well.
-	held     int
+	held     atomic.Int32 // a staged write reads it with no lock
 	heldLoad int64
 	// These need only Context.order.
 	frontier []*held // every held command is one of these, or ahead of one
@@ -111,7 +110,7 @@ func (c *Context) newQueue(d *Device, handle api.CommandQueue, properties api.Co
 	q.alwaysEvented, q.sweepIn = q.outOfOrder, minSweep
 	q.step = Step{Driver: q.drv, Queue: handle, q: q}
 	q.blockingStep = Step{Driver: q.drv, Queue: handle, q: q, Blocking: true}
-	q.timeline.driverLeft = make(chan struct{}, 1)
+	q.timeline = timeline{batch: api.NewBatch(q.drv), counters: new([4]uint64), driverLeft: make(chan struct{}, 1)}
 	return q
 }
 
@@ -123,7 +122,7 @@ func (q *Queue) Expose() api.CommandQueue {
 		q.exposed = true
 		q.raw.Add(1)
 	}
-	holds := q.held > 0
+	holds := q.held.Load() > 0
 	q.mu.Unlock()
 	if holds {
 		q.awaitHeld()

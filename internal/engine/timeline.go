@@ -18,8 +18,8 @@ type timeline struct {
 	// reaping is held while events are ended. Only its holder takes any off pending.
 	reaping  sync.Mutex
 	handles  []api.Event // scratch, as are the next two
-	queries  *api.Batch
-	counters *[4]uint64
+	batch    *api.Batch
+	counters *[4]uint64 // apart, so that it is aligned on 32-bit targets
 
 	driverLeft chan struct{} // tells the watcher that Queue.inDriver is free
 
@@ -202,16 +202,33 @@ func (q *Queue) reap(events []*Event, seq uint64) {
 		}
 	}
 	raise(&q.done, seq)
-	var reaped int
+	var unused int
+	t.handles = t.handles[:0]
 	for _, e := range events {
-		if !e.hasEnded() {
-			q.finish(e, failures[e])
-			e.drop()
-			reaped++
+		if e.hasEnded() {
+			continue
+		}
+		if q.finish(e, failures[e]); e.references.Add(-1) == 0 { // as drop does, but for all at once
+			t.handles, unused = append(t.handles, e.handles...), unused+1
 		}
 	}
-	if reaped > 0 {
-		q.trim()
+	q.release(t.handles)
+	q.users.Add(-unused)
+	q.trim()
+}
+
+// release releases the driver's events, many in one crossing into C. It needs reaping.
+func (q *Queue) release(handles []api.Event) {
+	const most = 64 // keeps the batch small
+	for batch := q.timeline.batch; len(handles) > 0; {
+		for _, h := range handles[:min(len(handles), most)] {
+			batch.ReleaseEvent(h)
+		}
+		done, err := batch.Run()
+		if q.ctx.LogFailure(err); err != nil {
+			done++
+		}
+		handles = handles[done:]
 	}
 }
 

@@ -107,7 +107,7 @@ func (q *Queue) transferPageable(t *transfer) (*Event, error) {
 		return nil, q.run(&t.cmd)
 	case staging.Whole:
 		// A write fills its slot now, so no earlier command may have yet to fill its slice.
-		if t.toDevice() && (q.holding.Load() || q.raw.Load() > 0 || (point{q, q.fence.Load()}).mayRun()) {
+		if t.toDevice() && (q.held.Load() > 0 || q.raw.Load() > 0 || (point{q, q.fence.Load()}).mayRun()) {
 			break
 		}
 		if slot, ok := stager.TakeSlot(t.Host, t.toDevice()); ok {

@@ -110,7 +110,7 @@ func (q *Queue) sleepThroughBacklog() {
 	var e *Event
 	q.mu.Lock()
 	timer := q.startTimer()
-	if q.worthSleeping() && !q.destroyed && q.held == 0 && !q.outOfOrder && !q.inDriver.Load() && !q.timeline.watching.Load() {
+	if q.worthSleeping() && !q.destroyed && q.held.Load() == 0 && !q.outOfOrder && !q.inDriver.Load() && !q.timeline.watching.Load() {
 		e, _ = q.cover() // without it, the call gets an event of its own
 	}
 	q.mu.Unlock()
