@@ -123,6 +123,7 @@ func TestFilter(t *testing.T) {
 	inForms(t, "all of int8", filters("x + i > -200", func(int8, int) bool { return true }))
 	inForms(t, "few of int64", filters("!(x & 1023)", func(x int64, _ int) bool { return x&1023 == 0 }))
 	inForms(t, "array", filters("x[2] > x[0]", func(x [3]uint8, _ int) bool { return x[2] > x[0] }))
+	inForms(t, "array of one word", filters("x[i % 4] > 99", func(x [4]uint8, i int) bool { return x[i%4] > 99 }))
 	inForms(t, "bulky", func(r *rig) {
 		r.most /= 128
 		filters("x.Rest[i % 73] & 256", func(x bulky, i int) bool { return x.Rest[i%73]&256 != 0 })(r)

@@ -51,12 +51,32 @@ KERNEL NAME(global ulong *board, uint totals_only, JOB_PARAMETERS) {
 
 #else
 
+#if GROUP == 1 && defined(__AVX512F__) && ITEM_SIZE == 4
+#define LANES 16
+
+// pack_vector is for CPUs with AVX-512, where one instruction moves the elements of a
+// vector that pass to its front. It stores a whole vector, and returns how many passed.
+INLINE uint pack_vector(const job_t *job, ulong first, item_t *to) {
+    const int unequal = 4; // Intel's number for the comparison
+    int16 passes, items;
+    UNROLL for (uint j = 0; j < LANES; j++) passes[j] = user_expression(job, job->src[first + j], first + j);
+    const ushort mask = __builtin_ia32_cmpd512_mask(passes, (int16)0, unequal, 0xffff);
+    __builtin_memcpy(&items, job->src + first, sizeof items);
+    items = __builtin_ia32_compresssi512_mask(items, items, mask);
+    __builtin_memcpy(to, &items, sizeof items);
+    return __builtin_popcount(mask);
+}
+#endif
+
 INLINE total_t emit_range(const job_t *job, ulong first, ulong end, bool any, total_t before) {
     const ulong place = any ? before : 0, room = sub_sat(job->room, place);
     ulong kept = 0;
 #if GROUP == 1 && ITEM_SIZE <= 32
     // A CPU cannot predict the test, so it stores every element and advances past those that pass.
     item_t passed[RUN];
+#ifdef LANES
+    for (; first + LANES <= end; first += LANES) kept += pack_vector(job, first, passed + kept);
+#endif
     _Pragma("unroll 4") for (ulong i = first; i < end; i++) {
         const item_t item = job->src[i];
         passed[kept] = item;
