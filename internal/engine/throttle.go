@@ -16,7 +16,7 @@ const (
 
 	// minSweep is how many events may pile up unwatched before a queue asks the
 	// driver which of them are done.
-	minSweep = 64
+	minSweep = 128
 )
 
 type throttle struct {
@@ -55,12 +55,12 @@ func (q *Queue) doChores() {
 		oldest = q.checkpoints[n-1]
 	}
 	if sweep {
-		q.sweepIn = max(minSweep, q.timeline.length())
+		q.sweepIn = max(minSweep, q.timeline.length()/2)
 	}
 	q.mu.Unlock()
 
 	if sweep {
-		q.sweep()
+		q.thin()
 	}
 	// A raw command may be waiting for one of our user events, through its handle.
 	if oldest != nil && q.ctx.standIns.Load() == 0 {

@@ -148,6 +148,22 @@ func (q *Queue) concludeUpTo(seq uint64, failure error) {
 	q.reap(events, seq)
 }
 
+// thin is a sweep that may leave the newest few events. While the device keeps up
+// it makes one query, where a sweep makes several: each costs NVIDIA's driver over 1 µs.
+func (q *Queue) thin() {
+	t := &q.timeline
+	t.reaping.Lock()
+	events := t.snapshot()
+	events = events[:len(events)-len(events)/16]
+	keptUp := !q.outOfOrder && len(events) > 0 && events[len(events)-1].over()
+	if keptUp {
+		q.reap(events, events[len(events)-1].seq)
+	}
+	if t.reaping.Unlock(); !keptUp {
+		q.sweep()
+	}
+}
+
 // sweep ends the events whose commands are over, without waiting.
 func (q *Queue) sweep() {
 	t := &q.timeline
