@@ -2,8 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"slices"
-	"sort"
 
 	clerrors "github.com/opencl/opencl/errors"
 )
@@ -32,41 +30,6 @@ func newKnockOn(call, because string, cause error) error {
 func (k *knockOn) Error() string   { return fmt.Sprintf("%s: %s: %v", k.call.Call, k.because, k.cause) }
 func (k *knockOn) Unwrap() []error { return []error{&k.call, k.cause} }
 
-// spoils are the spoiled regions of some memory, in order and apart.
-type spoils []spoil
-
-type spoil struct {
-	region
-	cause error
-}
-
-// within returns the range of s that overlaps r.
-func (s spoils) within(r region) (first, end int) {
-	first = sort.Search(len(s), func(i int) bool { return s[i].end() > r.offset })
-	return first, first + sort.Search(len(s)-first, func(i int) bool { return !s[first+i].overlaps(r) })
-}
-
-// set makes r spoiled by cause, or sound if that is nil.
-func (s *spoils) set(r region, cause error) {
-	if r.size == 0 {
-		return
-	}
-	first, end := s.within(r)
-	var pieces []spoil
-	if first < end && (*s)[first].offset < r.offset {
-		left := (*s)[first]
-		pieces = append(pieces, spoil{region{left.offset, r.offset - left.offset}, left.cause})
-	}
-	if cause != nil {
-		pieces = append(pieces, spoil{r, cause})
-	}
-	if first < end && (*s)[end-1].end() > r.end() {
-		right := (*s)[end-1]
-		pieces = append(pieces, spoil{region{r.end(), right.end() - r.end()}, right.cause})
-	}
-	*s = slices.Replace(*s, first, end, pieces...)
-}
-
 // failedEvent returns the command's error if an event in its wait list is known to have failed.
 func (c *Command) failedEvent() error {
 	for _, e := range c.After {
@@ -86,12 +49,12 @@ func (c *Command) doomed() error {
 		h := u.mem.history
 		if h.write != h.judged {
 			if cause := h.write.fault(); cause != nil {
-				h.spoiled.set(region{0, u.extent}, cause)
+				h.spoiled = h.spoiled.with(region{0, u.extent}, cause)
 				h.judged = h.write
 			}
 		}
-		if first, end := h.spoiled.within(u.bytes()); first < end && u.has(Reads) && err == nil {
-			err = newKnockOn(c.Call, becauseOfMemory, h.spoiled[first].cause)
+		if cause := h.spoiled.causeIn(u.bytes()); cause != nil && u.has(Reads) && err == nil {
+			err = newKnockOn(c.Call, becauseOfMemory, cause)
 		}
 	}
 	if c.Always {
@@ -104,8 +67,8 @@ func (c *Command) doomed() error {
 func (c *Command) spoil(cause error) {
 	for i := range c.Uses {
 		if u := &c.Uses[i]; u.has(writes) {
-			u.mem.history.plain = false
-			u.mem.history.spoiled.set(u.bytes(), cause)
+			h := u.mem.history
+			h.plain, h.spoiled = false, h.spoiled.with(u.bytes(), cause)
 		}
 	}
 }
@@ -113,8 +76,8 @@ func (c *Command) spoil(cause error) {
 // mend notes that a use has been made, or sent.
 func (u *Use) mend() {
 	if h := u.mem.history; u.has(fills) {
-		if h.blank = h.blank && !u.replacesAll(); len(h.spoiled) > 0 {
-			h.spoiled.set(u.bytes(), nil)
+		if h.blank = h.blank && !u.replacesAll(); h.spoiled != nil {
+			h.spoiled = h.spoiled.with(u.bytes(), nil)
 		}
 	}
 }

@@ -38,7 +38,7 @@ type history struct {
 	// on commands get events, which are more exact than a marker added later.
 	shared bool
 
-	spoiled spoils
+	spoiled *spoil
 	judged  point // a write whose fault, if it had one, needs no more attention
 
 	// Changing these needs Context.order as well.
@@ -56,7 +56,7 @@ func (u *Use) readyOn(q *Queue) bool {
 
 // settle sets plain if it can, once the owner has sent a command the long way.
 func (h *history) settle(q *Queue) {
-	h.plain = !q.outOfOrder && !h.blank && !h.away && !h.shared && h.held == 0 && len(h.spoiled) == 0
+	h.plain = !q.outOfOrder && !h.blank && !h.away && !h.shared && h.held == 0 && h.spoiled == nil
 	for p := range h.conflicts(true) {
 		h.plain = h.plain && p.q == q
 	}
