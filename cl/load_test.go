@@ -288,3 +288,28 @@ func TestFinishWaitsForFlushedWork(t *testing.T) {
 		wantSlice(t, last, []int32{value})
 	}
 }
+
+// A driver takes a marker or a barrier with an empty wait list to wait for all earlier commands.
+func TestOutOfOrderCommandsWaitOnlyForTheirLists(t *testing.T) {
+	s := stall(t, cltest.Default())
+	q, empty := must(s.NewQueue(cl.OutOfOrder()))(t), must(cl.NewBuffer[int32](s.Context, 0))(t)
+	behindKernel := must(s.busy.FillAsync(q, 1))(t)
+	for name, submit := range map[string]func(after *cl.Event) (*cl.Event, error){
+		"marker":     func(e *cl.Event) (*cl.Event, error) { return q.Marker(e) },
+		"barrier":    func(e *cl.Event) (*cl.Event, error) { return q.Barrier(e) },
+		"empty fill": func(e *cl.Event) (*cl.Event, error) { return empty.FillAsync(q, 1, e) },
+		"empty read": func(e *cl.Event) (*cl.Event, error) { return empty.ReadAsync(q, nil, e) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			gate := must(s.NewUserEvent())(t)
+			held := must(submit(gate.Event()))(t)
+			check(t, gate.Complete())
+			for _, e := range []*cl.Event{held, must(submit(gate.Event()))(t)} {
+				check(t, promptly(t, func() error { return e.Wait(t.Context()) }))
+			}
+		})
+	}
+	if all := must(q.Marker())(t); all.Status() == cl.StatusComplete || behindKernel.Status() == cl.StatusComplete {
+		t.Error("a marker with no list, or the fill before it, has passed the kernel")
+	}
+}

@@ -1,7 +1,10 @@
 package cl_test
 
 import (
+	"context"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/opencl/opencl/api"
 	"github.com/opencl/opencl/cl"
@@ -99,6 +102,64 @@ func TestBarrierHoldsAnOutOfOrderQueue(t *testing.T) {
 		<-done
 		wantContents(t, q, b, []int32{1})
 	}, cl.WithStaging(cl.StagingAlways))
+}
+
+func TestSecondBarrierLeavesTheFirstInForce(t *testing.T) {
+	c := open(t)
+	if !on(c, "Portable") {
+		t.Skip("it needs a driver whose own user events are sound")
+	}
+	q, drv, b := outOfOrderQueue(t, c), c.Driver(), must(cl.NewBuffer[int32](c, 1))(t)
+	// A raw command behind the driver's own user event stands for a long kernel.
+	end := must(drv.CreateUserEvent(c.Handle()))(t)
+	long := must(c.Queue().Native(cl.Uses{}, func(n *cl.Native) error {
+		return drv.EnqueueMarkerWithWaitList(n.Queue(), []api.Event{end}, nil)
+	}))(t)
+	short := must(b.FillAsync(q, 1))(t)
+	must(q.Barrier(long))(t)
+	must(q.Barrier(short))(t)
+	last := must(b.FillAsync(q, 2))(t)
+
+	soon, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	if last.Wait(soon) == nil {
+		t.Error("the fill has passed the first barrier")
+	}
+	check(t, drv.SetUserEventStatus(end, int32(api.Complete)))
+	check(t, drv.ReleaseEvent(end))
+	wantContents(t, q, b, []int32{2})
+}
+
+// On PoCL the cost of markers grows with the cube of their number: each of these took minutes.
+func TestThousandsOfMarkersOnAnOutOfOrderQueue(t *testing.T) {
+	c, n := open(t), int32(5000)
+	if testing.Short() || raceDetector || !on(c, "Portable") {
+		n = 500
+	}
+	q, add := outOfOrderQueue(t, c), suiteKernel(t, c, "add")
+	for name, marker := range map[string]func(launch *cl.Event) (*cl.Event, error){
+		"with a list": func(launch *cl.Event) (*cl.Event, error) { return q.Marker(launch) },
+		"with none":   func(*cl.Event) (*cl.Event, error) { return q.Marker() },
+		"of Native": func(launch *cl.Event) (*cl.Event, error) {
+			return q.Native(cl.Uses{}, func(*cl.Native) error { return nil }, launch)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b, gate := must(cl.NewBuffer[int32](c, 1))(t), must(c.NewUserEvent())(t)
+			var launches, markers []*cl.Event
+			for i := range n {
+				launches = append(launches, must(q.LaunchAsync(add, cl.Range(1).After(gate.Event()), b, 1))(t))
+				markers = append(markers, must(marker(launches[i]))(t))
+			}
+			check(t, gate.Complete())
+			for i, m := range slices.Backward(markers) {
+				if check(t, promptly(t, func() error { return m.Wait(t.Context()) })); launches[i].Status() != cl.StatusComplete {
+					t.Fatalf("marker %d has passed its launch", i)
+				}
+			}
+			wantContents(t, q, b, []int32{n})
+		})
+	}
 }
 
 func TestOutOfOrderQueueSurvivesAFailedGate(t *testing.T) {

@@ -1,13 +1,11 @@
 package engine
 
-import "github.com/opencl/opencl/api"
-
 // Marker returns an event that completes when the given events have or, given
 // none, when all earlier commands have. A barrier also holds later commands back.
 func (q *Queue) Marker(after []*Event, barrier bool) (*Event, error) {
 	c := &Command{Call: "marker", After: after, Op: Nothing, Evented: true, afterAll: len(after) == 0, barrier: barrier}
 	if barrier {
-		c.Call, c.Op = "barrier", OpFunc((*Step).barrier)
+		c.Call = "barrier"
 	}
 	return q.Submit(c)
 }
@@ -27,25 +25,13 @@ func (q *Queue) cover() (*Event, error) {
 // mark sends a marker of the engine's own.
 func (q *Queue) mark() (*Event, error) {
 	e := q.newEvent("marker")
-	if err := q.enqueueMarker(nil, &e.firstHandle[0]); err != nil {
+	if err := q.enqueueEmpty(empty{afterAll: true}, &e.firstHandle[0]); err != nil {
 		return nil, err
 	}
 	e.handles, e.afterAll, e.vouches = e.firstHandle[:], true, true
 	q.number(0)
 	q.push(e)
 	return e, nil
-}
-
-func (q *Queue) enqueueMarker(wait []api.Event, event *api.Event) error {
-	if q.ctx.Version >= 12 {
-		return q.drv.EnqueueMarkerWithWaitList(q.handle, wait, event)
-	}
-	if len(wait) > 0 {
-		if err := q.drv.EnqueueWaitForEvents(q.handle, wait); err != nil {
-			return err
-		}
-	}
-	return q.drv.EnqueueMarker(q.handle, event)
 }
 
 // event returns a retained event that completes no sooner than the command at p,

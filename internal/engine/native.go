@@ -29,7 +29,7 @@ func (n *held) beginRaw() error {
 	}
 	if len(q.step.Wait) == 0 && q.traced == nil { // in a profile, the barrier marks the start
 		q.step.reset()
-	} else if _, err := q.issue(&Command{Call: "barrier", Op: OpFunc((*Step).barrier), barrier: true}, nil); err != nil {
+	} else if _, err := q.issue(&Command{Call: "barrier", Op: Nothing, barrier: true, afterAll: len(q.step.Wait) == 0}, nil); err != nil {
 		return err
 	}
 	q.raw.Add(1)
@@ -37,10 +37,18 @@ func (n *held) beginRaw() error {
 }
 
 // endRaw sends a marker that stands for all that the function has enqueued. That
-// is needed even if the function has failed half way.
+// is needed even if the function has failed half way. It may unlock meanwhile.
 func (n *held) endRaw(err error) error {
 	q, e := n.q, n.event
 	defer q.raw.Add(-1)
+	// No list can name raw commands, so the device has to catch up, unless it may be waiting for a user event.
+	for q.markersAreCostly() && q.ctx.standIns.Load() == 0 {
+		b := backlog{events: q.timeline.latest()}
+		q.unlockAll()
+		b.wait()
+		q.sweep()
+		q.lockFor(n.Uses)
+	}
 	if err != nil {
 		e = nil
 	}

@@ -17,6 +17,7 @@ type Queue struct {
 	drv                   api.Driver
 	handle                api.CommandQueue
 	device                *Device
+	origin                api.Event      // out of order, a marker from before its first command
 	traced                *profile.Track // nil unless its commands are recorded
 	outOfOrder, profiling bool           // as the user asked
 	timed                 bool           // the driver times its commands
@@ -42,6 +43,7 @@ type Queue struct {
 	id         ID // not valid for a private queue
 	seq        uint64
 	blind      uint64        // the last command that has no event
+	barred     uint64        // out of order, the last command that is a barrier to the driver
 	lingering  uint64        // a blocking write that had nothing after it when it returned
 	repeatable clerrors.Code // of an event that has failed since the last clFinish
 	exposed    bool
@@ -80,7 +82,12 @@ func (c *Context) NewQueue(r Recipe, device int, properties api.CommandQueueProp
 		if err != nil {
 			return nil, err
 		}
-		q = c.newQueue(d, handle, properties)
+		if q = c.newQueue(d, handle, properties); q.outOfOrder {
+			if err := q.enqueueMarker(nil, &q.origin); err != nil {
+				c.LogFailure(c.Driver.ReleaseCommandQueue(handle))
+				return nil, err
+			}
+		}
 		if foreign != 0 {
 			q.Expose()
 		}
@@ -155,6 +162,9 @@ func (q *Queue) destroy() error {
 	c.mu.Unlock()
 	// Commands behind a user event that was never set fail by design.
 	err := q.timeline.takeFailure(func(err error) bool { return !errors.Is(err, errNeverSet) })
+	if q.outOfOrder {
+		c.LogFailure(q.drv.ReleaseEvent(q.origin))
+	}
 	return cmp.Or(err, q.drv.ReleaseCommandQueue(q.handle))
 }
 

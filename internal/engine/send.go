@@ -106,8 +106,8 @@ func (q *Queue) issue(c *Command, e *Event) (*Event, error) {
 	}
 	err := c.Op.Send(s, c.Uses)
 	if s.calls == 0 {
-		if err == nil && (c.Evented || len(s.Wait) > 0) { // an empty command still has its place in the order
-			err = s.marker()
+		if err == nil && (c.Evented || c.barrier || len(s.Wait) > 0) { // an empty command still has its place in the order
+			err = s.Done(q.enqueueEmpty(empty{s.Wait, c.afterAll, c.barrier}, s.Event()))
 		}
 		if s.calls == 0 {
 			if s.event != nil {

@@ -80,18 +80,3 @@ func (s *Step) reset() {
 	clear(s.awaited)
 	s.Wait, s.awaited, s.handles, s.evented, s.event = s.Wait[:0], s.awaited[:0], s.handles[:0], false, nil
 }
-
-func (s *Step) marker() error { return s.Done(s.q.enqueueMarker(s.Wait, s.Event())) }
-
-func (s *Step) barrier() error {
-	switch q := s.q; {
-	case !q.outOfOrder:
-		return s.marker()
-	case q.ctx.Version >= 12:
-		return s.Done(s.Driver.EnqueueBarrierWithWaitList(s.Queue, s.Wait, s.Event()))
-	}
-	if err := s.Driver.EnqueueBarrier(s.Queue); err != nil {
-		return err
-	}
-	return s.marker()
-}

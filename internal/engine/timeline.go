@@ -77,6 +77,18 @@ func (t *timeline) snapshot() []*Event {
 	return t.pending
 }
 
+// latest returns the pending events from the last one that comes after all others.
+// Once these have ended, so have the rest.
+func (t *timeline) latest() []*Event {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	first := len(t.pending) - 1
+	for first > 0 && !t.pending[first].afterAll {
+		first--
+	}
+	return slices.Clone(t.pending[max(first, 0):])
+}
+
 // mayRun is the reverse of ended, and is also exact for an out-of-order queue.
 func (p point) mayRun() bool {
 	if p.ended() || !p.q.outOfOrder {

@@ -17,6 +17,15 @@ func (d Driver) StartsWithoutFlush() bool {
 // already flushed have run. rusticl 22.3 waits only for the batch that it flushes itself.
 func (d Driver) FinishIgnoresFlushed() bool { return d.family == rusticl }
 
+// MarkersFollowAll reports that on an out-of-order queue a marker ignores its wait
+// list, and is linked to every command in flight, at a cost that grows with the square
+// of their number. See pocl_command_enqueue and pocl_create_event_sync in PoCL 3.1 to 7.1.
+func (d Driver) MarkersFollowAll() bool { return d.family == pocl }
+
+// BarrierReplacesBarrier reports that a barrier with a wait list does not come after
+// the barrier before it, and nor do later commands. See PoCL's pocl_command_enqueue.
+func (d Driver) BarrierReplacesBarrier() bool { return d.family == pocl }
+
 // OverlappingSubBuffersCrash reports a crash in clReleaseMemObject once two
 // sub-buffers that partly overlap have both been used. Seen on NVIDIA's 580.
 func (d Driver) OverlappingSubBuffersCrash() bool { return d.family == nvidia }
