@@ -55,7 +55,9 @@ func (q *Queue) doChores() {
 		oldest = q.checkpoints[n-1]
 	}
 	if sweep {
-		q.sweepIn = max(minSweep, q.timeline.length()/2)
+		if q.sweepIn = max(minSweep, q.timeline.length()/2); q.timed {
+			q.sweepIn /= 2 // their times are slow to read, so leave few to the next wait
+		}
 	}
 	q.mu.Unlock()
 

@@ -160,14 +160,14 @@ func (q *Queue) concludeUpTo(seq uint64, failure error) {
 	q.reap(events, seq)
 }
 
-// thin is a sweep that may leave the newest few events. While the device keeps up
-// it makes one query, where a sweep makes several: each costs NVIDIA's driver over 1 µs.
+// thin is a sweep that may leave the newest few events, unless they are timed. While the device
+// keeps up it makes one query, where a sweep makes several: each costs NVIDIA's driver over 1 µs.
 func (q *Queue) thin() {
 	t := &q.timeline
 	t.reaping.Lock()
 	events := t.snapshot()
 	events = events[:len(events)-len(events)/16]
-	keptUp := !q.outOfOrder && len(events) > 0 && events[len(events)-1].over()
+	keptUp := !q.outOfOrder && !q.timed && len(events) > 0 && events[len(events)-1].over()
 	if keptUp {
 		q.reap(events, events[len(events)-1].seq)
 	}
