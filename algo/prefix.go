@@ -20,7 +20,7 @@ func prefixShape(d *device, totalSize, itemSize, mostItems int) shape {
 		s.row, s.spins = s.group, 1<<12
 	}
 	// rusticl garbles structs in local memory that are not in whole words.
-	if s.group > 1 && mostItems > 0 && (itemSize%4 == 0 || itemSize <= 2) {
+	if s.group > 1 && mostItems > 0 && !isOddSize(itemSize) {
 		room := d.localMemory - d.scanMemory(s.group, totalSize) - 4<<10
 		if items := min(room/itemSize/s.group, mostItems); items >= 3 {
 			s.items, s.staged = (items-1)|1, true

@@ -183,7 +183,7 @@ func (c *call) build(r recipe) (*program, error) {
 func (r *recipe) checkStructs() error {
 	for _, t := range []reflect.Type{r.item, r.value} {
 		composite := t != nil && (t.Kind() == reflect.Struct || t.Kind() == reflect.Array)
-		if r.device.wholeWords && r.hasUserCode() && composite && t.Size()%4 != 0 && t.Size() > 2 {
+		if r.device.wholeWords && r.hasUserCode() && composite && isOddSize(int(t.Size())) {
 			return fmt.Errorf("device %q does not support expressions over %v, whose %d bytes are no multiple of 4; add padding: %w",
 				r.device.Name(), t, t.Size(), errors.ErrUnsupported)
 		}

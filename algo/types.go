@@ -33,6 +33,9 @@ func isArray(t reflect.Type) bool {
 	return t.Kind() == reflect.Array && !isVector
 }
 
+// isOddSize reports whether a struct is over 2 bytes and not in whole 32-bit words.
+func isOddSize(size int) bool { return size > 2 && size%4 != 0 }
+
 // supports checks that the device can compute with t.
 func (d *device) supports(t reflect.Type) error {
 	for _, s := range scalarsOf(t) {

@@ -208,8 +208,7 @@ func (k *kernel) setValue(s *slot, word uint64) error {
 }
 
 func (k *kernel) addValue(s *slot, word uint64, size int, value unsafe.Pointer) {
-	k.batch.SetKernelArg(k.handle, s.index, size, value)
-	k.batched = append(k.batched, s.index)
+	k.addArgument(s.index, size, value)
 	if word^s.word > min(word, s.word) { // they differ in magnitude
 		k.work += s.weigh(word) - s.weigh(s.word)
 	}

@@ -108,14 +108,13 @@ func (p *Program) spellOutOpaque() {
 func (p *Program) compile(tail string) (err error) {
 	t := &p.target
 	text := p.units[0].Assumptions + p.units[0].compiled + tail + "\n" // drivers refuse a source of no bytes
-	if err := p.checkFlags(); err != nil {
-		return err
-	}
 	p.Handle, err = t.Driver.CreateProgramWithSource(t.Context, []string{text})
 	switch {
 	case err != nil:
 	case p.Unlinked:
-		err = t.Driver.CompileProgram(p.Handle, t.handles(), p.flags, nil, nil, nil)
+		if err = p.checkFlags(); err == nil {
+			err = t.Driver.CompileProgram(p.Handle, t.handles(), p.flags, nil, nil, nil)
+		}
 	default:
 		err = p.build()
 	}

@@ -23,7 +23,7 @@ func (q *Queue) enqueueEmpty(c empty, event *api.Event) error {
 	}
 	if !c.afterAll {
 		if c.barrier && q.device.Quirks.BarrierReplacesBarrier() {
-			if e := q.timeline.from(q.barred); e != nil && e.seq == q.barred {
+			if e := q.timeline.of(q.barred); e != nil {
 				earlier = append(earlier, e)
 			}
 		}

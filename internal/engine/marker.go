@@ -48,8 +48,13 @@ func (p point) event(locked *Queue) (*Event, error) {
 		q.mu.Lock()
 		defer q.mu.Unlock()
 	}
-	e := q.timeline.from(p.seq)
-	if q.outOfOrder && (e == nil || e.seq != p.seq) || e == nil && (p.ended() || q.destroyed) {
+	var e *Event
+	if q.outOfOrder {
+		e = q.timeline.of(p.seq)
+	} else {
+		e = q.timeline.from(p.seq)
+	}
+	if e == nil && (q.outOfOrder || p.ended() || q.destroyed) {
 		return nil, nil
 	}
 	var err error

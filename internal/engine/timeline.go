@@ -64,6 +64,14 @@ func (t *timeline) from(seq uint64) *Event {
 	return nil
 }
 
+// of returns the pending event of command seq itself, or nil.
+func (t *timeline) of(seq uint64) *Event {
+	if e := t.from(seq); e != nil && e.seq == seq {
+		return e
+	}
+	return nil
+}
+
 func (t *timeline) length() int {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -94,8 +102,8 @@ func (p point) mayRun() bool {
 	if p.ended() || !p.q.outOfOrder {
 		return !p.ended()
 	}
-	e := p.q.timeline.from(p.seq)
-	return e != nil && e.seq == p.seq && !e.hasEnded()
+	e := p.q.timeline.of(p.seq)
+	return e != nil && !e.hasEnded()
 }
 
 // report keeps a failure for the next Finish.
